@@ -1,0 +1,274 @@
+"""Numba kernels of the dense chain.
+
+N positions, K tags, P = K padded to whole vectors. `borders` (4, P) is added to a position's scores:
+row 0 inside a sequence, 1 at its start, 2 at its end, 3 at both. Kernels write into their last arguments.
+"""
+
+import math
+
+import numpy as np
+
+from spacy_crf_ko.crf import simd
+from spacy_crf_ko.crf.flat import Bools, Floats, Ints
+from spacy_crf_ko.crf.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
+from spacy_crf_ko.jit import kernel
+
+
+@kernel
+def longest_sequence(offsets: Ints, positions: int) -> int:
+    """-1 unless the offsets rise from 0 to `positions`."""
+    if len(offsets) == 0 or offsets[0] != 0 or offsets[len(offsets) - 1] != positions:
+        return -1
+    longest = 0
+    for sequence in range(len(offsets) - 1):
+        length = offsets[sequence + 1] - offsets[sequence]
+        if length < 0:
+            return -1
+        if length > longest:
+            longest = length
+    return longest
+
+
+@kernel
+def viterbi(
+    scores: Floats, offsets: Ints, transitions: Floats, borders: Floats, best: Floats, path: Ints
+) -> int:
+    """Returns the first sequence with no path, or -1. `best` is (longest, P) scratch."""
+    tags, width = scores.shape[1], len(transitions)
+    nothing = repeated(best, -math.inf)
+    for sequence in range(len(offsets) - 1):
+        first, last = offsets[sequence], offsets[sequence + 1] - 1
+        shift = repeated(best, 0.0)  # keeps the sums small, and so precise, on long sequences
+        for t in range(first, last + 1):
+            row = (t - first) * width
+            border = ((t == first) + 2 * (t == last)) * width
+            peak = nothing
+            for j in range(0, width, LANES):
+                value = load_first(scores, t * tags + j, tags - j) + load(borders, border + j)
+                if t > first:
+                    a = b = c = d = nothing
+                    for i in range(0, tags, 4):
+                        source, cell = row - width + i, i * width + j
+                        a = maximum(a, load_repeated(best, source) + load(transitions, cell))
+                        b = maximum(b, load_repeated(best, source + 1) + load(transitions, cell + width))
+                        c = maximum(c, load_repeated(best, source + 2) + load(transitions, cell + 2 * width))
+                        d = maximum(d, load_repeated(best, source + 3) + load(transitions, cell + 3 * width))
+                    value = value + (maximum(maximum(a, b), maximum(c, d)) - shift)
+                store(best, row + j, value)
+                peak = maximum(peak, value)
+            shift = repeated(best, simd.largest(peak))
+        # Finding each predecessor again costs less than keeping K back-pointers a position.
+        tag = 0
+        for t in range(last, first - 1, -1):
+            top, choice = -math.inf, -1
+            for i in range(tags):
+                candidate = best[t - first, i] + transitions[i, tag] if t < last else best[t - first, i]
+                if candidate > top:
+                    top, choice = candidate, i
+            if choice < 0:
+                return sequence
+            path[t] = tag = choice
+    return -1
+
+
+@kernel
+def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> simd.Vector:
+    """One vector of rows[row] @ matrix. Four sums hide the latency of each addition."""
+    width = len(matrix)
+    a = b = c = d = repeated(rows, 0.0)
+    for i in range(0, tags, 4):
+        source, cell = row * width + i, i * width + column
+        a = a + load_repeated(rows, source) * load(matrix, cell)
+        b = b + load_repeated(rows, source + 1) * load(matrix, cell + width)
+        c = c + load_repeated(rows, source + 2) * load(matrix, cell + 2 * width)
+        d = d + load_repeated(rows, source + 3) * load(matrix, cell + 3 * width)
+    return (a + b) + (c + d)
+
+
+@kernel
+def scaled_forward_backward(
+    scores: Floats,
+    offsets: Ints,
+    factors: Floats,
+    factors_transposed: Floats,
+    factor_shift: float,
+    borders: Floats,
+    floor: float,
+    tolerance: float,
+    forward: Floats,
+    backward: Floats,
+    marginals: Floats,
+    log_partition: Floats,
+) -> int:
+    """Forward-backward on probabilities, with `factors` = exp(transitions - factor_shift).
+
+    Afterwards P(y[t-1] = i, y[t] = j) = forward[t-1, i] * factors[i, j] * backward[t, j].
+
+    Every forward value is raised by `floor`, which exceeds whatever underflow took from it. The
+    backward pass then knows the share of the total that is owed to the floor. Where that passes
+    `tolerance`, the sequence's log partition is NaN. Returns the number of such sequences.
+    """
+    tags, width = scores.shape[1], len(factors)
+    failures = 0
+    for sequence in range(len(offsets) - 1):
+        first, last = offsets[sequence], offsets[sequence + 1] - 1
+        log_scale, scale = 0.0, 1.0
+        for t in range(first, last + 1):
+            row = t * width
+            border = ((t == first) + 2 * (t == last)) * width
+            peak = repeated(scores, -math.inf)
+            for j in range(0, width, LANES):
+                value = load_first(scores, t * tags + j, tags - j) + load(borders, border + j)
+                store(backward, row + j, value)
+                peak = maximum(peak, value)
+            top = simd.largest(peak)
+            log_scale += top + factor_shift * (t > first)
+            sums = repeated(scores, 0.0)
+            for j in range(0, width, LANES):
+                value = simd.exp(load(backward, row + j) - repeated(scores, top))
+                store(backward, row + j, value)
+                if t > first:
+                    value = value * _product(forward, t - 1, factors, j, tags)
+                value = value + repeated(scores, floor)
+                store(forward, row + j, value)
+                sums = sums + value
+            mass = simd.total(sums)
+            inverse = repeated(scores, 1.0 / mass)
+            for j in range(0, width, LANES):
+                store(forward, row + j, load(forward, row + j) * inverse)
+            marginals[t, 0] = 1.0 / mass  # parked until the backward pass
+            scale *= mass
+            if not 1e-150 < scale < 1e150:
+                log_scale += math.log(scale)
+                scale = 1.0
+        error = step_error = 0.0
+        for t in range(last, first - 1, -1):
+            row = t * width
+            inverse = repeated(scores, marginals[t, 0])
+            sums = repeated(scores, 0.0)
+            for j in range(0, width, LANES):
+                value = repeated(scores, 1.0)
+                if t < last:
+                    value = _product(backward, t + 1, factors_transposed, j, tags)
+                    value = value + repeated(scores, floor + step_error)
+                sums = sums + value * inverse
+                weighted = value * (load(backward, row + j) * inverse)
+                store(backward, row + j, weighted)
+                # `weighted` bounds the marginal, and is exactly 0 for a forbidden tag.
+                marginal = simd.minimum(load(forward, row + j) * value, weighted)
+                simd.store_first(marginals, t * tags + j, marginal, tags - j)
+            step_error = floor * simd.total(sums)
+            error += step_error
+        log_partition[sequence] = log_scale + math.log(scale)
+        if not error < tolerance:
+            log_partition[sequence] = math.nan
+            failures += 1
+    return failures
+
+
+@kernel
+def _log_sum(first: Floats, second: Floats) -> float:
+    """log(sum(exp(first + second)))"""
+    top = -math.inf
+    for i in range(len(first)):
+        value = first[i] + second[i]
+        if math.isnan(value):
+            return value
+        top = max(top, value)
+    if top == -math.inf:
+        return top
+    mass = 0.0
+    for i in range(len(first)):
+        if first[i] + second[i] > top - 40:
+            mass += math.exp(first[i] + second[i] - top)
+    return top + math.log(mass)
+
+
+@kernel
+def log_forward_backward(scores: Floats, transitions: Floats, forward: Floats, backward: Floats) -> float:
+    """The exact pass over one sequence in float64 logs; `scores` include the borders.
+
+    Fills (T, K) `forward` and `backward` with the logs of what the scaled pass leaves there, and
+    overwrites `scores` with the marginals. Returns the log partition.
+    """
+    length, tags = scores.shape
+    transposed, zeros, log_mass = transitions.T.copy(), np.zeros(tags), np.zeros(length)
+    log_partition = 0.0
+    for t in range(length):
+        for j in range(tags):
+            forward[t, j] = scores[t, j] + (_log_sum(forward[t - 1], transposed[j]) if t else 0.0)
+        log_mass[t] = _log_sum(forward[t], zeros)
+        if not log_mass[t] > -math.inf:
+            return log_mass[t]
+        log_partition += log_mass[t]
+        for j in range(tags):
+            forward[t, j] -= log_mass[t]
+    for t in range(length - 1, -1, -1):
+        for i in range(tags):
+            later = _log_sum(backward[t + 1], transitions[i]) if t < length - 1 else 0.0
+            backward[t, i] = later + scores[t, i] - log_mass[t]
+            scores[t, i] = math.exp(forward[t, i] + later)
+    return log_partition
+
+
+@kernel
+def span_probabilities(
+    starts: Ints,
+    ends: Ints,
+    tags: Ints,
+    marginals: Floats,
+    forward: Floats,
+    backward: Floats,
+    in_logs: Bools,
+    factors: Floats,
+    transitions: Floats,
+    result: Floats,
+) -> int:
+    """Multiplies P(y[t] | y[t-1]) along each span. Returns the first span out of range, or -1."""
+    for span in range(len(starts)):
+        if not 0 <= starts[span] <= ends[span] <= len(tags):
+            return span
+        probability, i = 1.0, 0
+        for t in range(starts[span], ends[span]):
+            j = tags[t]
+            if not 0 <= j < marginals.shape[1]:
+                return span
+            if t == starts[span]:
+                probability = marginals[t, j]
+            elif probability > 0 and marginals[t - 1, i] > 0:
+                if in_logs[t]:
+                    pair = math.exp(0.0 + forward[t - 1, i] + transitions[i, j] + backward[t, j])
+                else:
+                    pair = 1.0 * forward[t - 1, i] * backward[t, j] * factors[i, j]
+                probability *= pair / marginals[t - 1, i]
+            else:
+                probability = 0.0
+            i = j
+        result[span] = 1.0 if probability > 1.0 else probability
+    return -1
+
+
+@kernel
+def subtract_path(
+    scores: Floats,
+    offsets: Ints,
+    path: Ints,
+    weights: Floats,
+    transitions: Floats,
+    borders: Floats,
+    d_scores: Floats,
+    d_transitions: Floats,
+    path_scores: Floats,
+) -> None:
+    """Scores each sequence's path, and takes its weighted counts off the gradients."""
+    for sequence in range(len(offsets) - 1):
+        first, last = offsets[sequence], offsets[sequence + 1] - 1
+        score = 0.0
+        for t in range(first, last + 1):
+            score += scores[t, path[t]]
+            score += borders[(t == first) + 2 * (t == last), path[t]]
+            d_scores[t, path[t]] -= weights[sequence]
+            if t > first:
+                score += transitions[path[t - 1], path[t]]
+                d_transitions[path[t - 1], path[t]] -= weights[sequence]
+        path_scores[sequence] = score

@@ -1,0 +1,60 @@
+"""What the flat chain and the flat lattice share: array types, checks and the result of a loss."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+class Loss(NamedTuple):
+    """A loss summed over a batch, with its gradients."""
+
+    loss: float
+    d_scores: Floats
+    d_transitions: Floats
+    d_start: Floats
+    d_end: Floats
+
+
+class NoPathError(ValueError):
+    """Every path through one sequence of a batch is forbidden."""
+
+    def __init__(self, sequence: int, gold: bool = False) -> None:
+        super().__init__(sequence, gold)
+        self.sequence, self.gold = sequence, gold
+
+    def __str__(self) -> str:
+        if self.gold:
+            return f"The gold labels of sequence {self.sequence} break the constraints: no path fits them."
+        return f"Sequence {self.sequence} has no path: each is broken, forbidden (-inf) or scored NaN."
+
+
+def require_paths(log_partition: Floats, gold: bool = False) -> None:
+    """NaN passes, as in any other layer: loss scaling relies on seeing it."""
+    impossible = log_partition == -np.inf
+    if impossible.any():
+        raise NoPathError(int(impossible.argmax()), gold)
+
+
+def precision_of(array: Floats) -> np.dtype[Any]:
+    """The kernels run in float64 when given it, and otherwise in float32."""
+    return np.dtype(np.float64 if array.dtype == np.float64 else np.float32)
+
+
+def checked(name: str, array: Any, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """The array as the kernels take it. They don't check bounds, so its shape must be right."""
+    array = np.ascontiguousarray(array, dtype)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
+    return array
+
+
+def offsets_of(lengths: Any) -> Ints:
+    """(B,) lengths -> (B + 1,) offsets."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

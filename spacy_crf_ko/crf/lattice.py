@@ -1,0 +1,177 @@
+"""The lattice on flat NumPy arrays: scored spans of any length, joined by transitions."""
+
+from functools import cached_property
+
+import numpy as np
+
+from spacy_crf_ko.crf import lattice_kernels as kernels
+from spacy_crf_ko.crf.chain_kernels import longest_sequence
+from spacy_crf_ko.crf.flat import Bools, Floats, Ints, Loss, NoPathError, checked, precision_of
+from spacy_crf_ko.crf.simd import LANES
+
+Scores = tuple[Floats, Floats, Floats, Floats]  # nodes (M,), transitions (R, L), start (L,), end (R,)
+
+
+class Lattice:
+    """M nodes, sorted by start; node m covers the flat positions starts[m]:ends[m] of one sequence.
+
+    Sequence b is positions offsets[b]:offsets[b + 1], and a path tiles it. A path scores its nodes,
+    transitions[right[a], left[b]] between neighbours a and b, start[left[first]] and end[right[last]].
+    Everything is computed at the precision of the nodes' scores.
+    """
+
+    def __init__(self, starts: Ints, ends: Ints, left: Ints, right: Ints, offsets: Ints) -> None:
+        shape = (len(starts),)
+        self.starts = checked("starts", starts, shape, np.int32)
+        self.ends = checked("ends", ends, shape, np.int32)
+        self.left = checked("left", left, shape, np.int32)
+        self.right = checked("right", right, shape, np.int32)
+        self.offsets = offsets = checked("offsets", offsets, (len(offsets),), np.int64)
+        if len(offsets) == 0 or longest_sequence(offsets, offsets[-1]) < 0:
+            raise ValueError("offsets must rise from 0.")
+        self.node_offsets = np.empty(len(offsets), np.int64)
+        self.end_offsets, self.by_end = np.zeros(offsets[-1] + 3, np.int32), np.empty(shape, np.int32)
+        index = (offsets, self.node_offsets, self.end_offsets, self.by_end)
+        bad, self._top_left, self._top_right, self.num_edges = kernels.index_nodes(
+            self.starts, self.ends, self.left, self.right, *index
+        )
+        if bad >= 0:
+            raise ValueError(
+                f"Node {bad} ({starts[bad]}:{ends[bad]}) is empty, out of order, not within one sequence, "
+                "or has a negative left or right id."
+            )
+        self.graph = (self.starts, self.left, self.right, *index)
+
+    def check(self, scores: Floats, transitions: Floats, start: Floats, end: Floats) -> Scores:
+        """The scores as the kernels take them."""
+        dtype = precision_of(scores)
+        if (
+            transitions.ndim != 2
+            or self._top_right >= len(transitions)
+            or self._top_left >= transitions.shape[1]
+        ):
+            raise ValueError(
+                f"transitions of shape {transitions.shape} don't cover right ids up to {self._top_right} "
+                f"and left ids up to {self._top_left}."
+            )
+        return (
+            checked("scores", scores, self.starts.shape, dtype),
+            np.ascontiguousarray(transitions, dtype),
+            checked("start", start, transitions.shape[1:], dtype),
+            checked("end", end, transitions.shape[:1], dtype),
+        )
+
+    def viterbi(self, scores: Floats, transitions: Floats, start: Floats, end: Floats) -> Ints:
+        """int32 indices of the nodes on the best paths, in order."""
+        count = len(self.starts)
+        path = np.empty(count, np.int32)
+        scratch = np.empty(count), np.empty(count, np.int32)
+        first, failed = kernels.viterbi(
+            *self.graph, *self.check(scores, transitions, start, end), *scratch, path
+        )
+        if failed >= 0:
+            raise NoPathError(failed)
+        return path[first:]
+
+    def posterior(
+        self, scores: Floats, transitions: Floats, start: Floats, end: Floats
+    ) -> "LatticePosterior":
+        """The distribution over paths, from one forward-backward pass."""
+        return LatticePosterior(self, self.check(scores, transitions, start, end))
+
+    def loss(
+        self,
+        scores: Floats,
+        transitions: Floats,
+        start: Floats,
+        end: Floats,
+        allowed: Bools,
+        margin: float = 0.0,
+    ) -> Loss:
+        """log Z(scores + margin on nodes not allowed) - log Z(scores of the (M,) `allowed` nodes)."""
+        scores, transitions, start, end = self.check(scores, transitions, start, end)
+        allowed = checked("allowed", allowed, scores.shape, np.bool_)
+        raised = scores + ~allowed * scores.dtype.type(margin) if margin else scores
+        free = LatticePosterior(self, (raised, transitions, start, end))
+        gold = LatticePosterior(
+            self, (np.where(allowed, scores, -np.inf), transitions, start, end), gold=True
+        )
+        d_scores = free.marginals - gold.marginals
+        return Loss(
+            float((free.log_partition - gold.log_partition).sum()),
+            d_scores,
+            free.transition_counts - gold.transition_counts,
+            *self.border_sums(d_scores, transitions.shape),
+        )
+
+    @cached_property
+    def sequence_of(self) -> Ints:
+        """(M,): each node's sequence."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.node_offsets))
+
+    @cached_property
+    def is_first(self) -> Bools:
+        return self.starts == self.offsets[self.sequence_of]
+
+    @cached_property
+    def is_last(self) -> Bools:
+        return self.ends == self.offsets[self.sequence_of + 1]
+
+    def border_sums(self, values: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """(M,) values summed over first nodes by left id, (L,), and over last nodes by right id, (R,)."""
+        at_start = np.bincount(self.left[self.is_first], values[self.is_first], shape[1])
+        at_end = np.bincount(self.right[self.is_last], values[self.is_last], shape[0])
+        return at_start.astype(values.dtype), at_end.astype(values.dtype)
+
+
+class LatticePosterior:
+    """`log_partition` (B,) in float64, the nodes' `marginals` (M,), and what else follows from them."""
+
+    def __init__(self, lattice: Lattice, scores: Scores, gold: bool = False) -> None:
+        self.lattice, self._scores = lattice, scores
+        count, dtype = len(lattice.starts), scores[0].dtype
+        self.log_partition, self.marginals = np.empty(len(lattice.offsets) - 1), np.zeros(count, dtype)
+        self._forward, self._masses = np.empty(count), np.empty(count, dtype)
+        edges = np.empty(lattice.num_edges + LANES, dtype)
+        used, failed = kernels.forward_pass(
+            *lattice.graph, *scores, self._forward, edges, self._masses, self.marginals, self.log_partition
+        )
+        if failed >= 0:
+            raise NoPathError(failed, gold)
+        self._edges = edges[:used]
+        kernels.backward_pass(
+            lattice.starts, lattice.end_offsets, lattice.by_end, self._edges, self._masses, self.marginals
+        )
+
+    @cached_property
+    def transition_counts(self) -> Floats:
+        """(R, L): the expected number of times that each transition is taken, over the batch."""
+        return self.weighted_transition_counts(np.ones(len(self.log_partition)))
+
+    def weighted_transition_counts(self, weights: Floats) -> Floats:
+        """The same, with sequence b counted weights[b] times."""
+        lattice, transitions = self.lattice, self._scores[1]
+        weights = checked("weights", weights, self.log_partition.shape, np.float64)[lattice.sequence_of]
+        counts = np.zeros(transitions.shape[::-1])
+        nodes = (lattice.starts, lattice.left, lattice.right, lattice.end_offsets, lattice.by_end)
+        kernels.count_transitions(*nodes, self._edges, self._masses, weights, counts)
+        return counts.T.astype(transitions.dtype, order="C")
+
+    def run_probability(self, path: Ints, bounds: Ints) -> Floats:
+        """(T,): the probability that the path holds the consecutive nodes path[bounds[t]:bounds[t + 1]]."""
+        lattice, result = self.lattice, np.empty(len(bounds) - 1)
+        failed = kernels.run_probabilities(
+            checked("path", path, (len(path),), np.int32),
+            checked("bounds", bounds, (len(bounds),), np.int64),
+            lattice.starts,
+            lattice.ends,
+            lattice.left,
+            lattice.right,
+            *self._scores[:2],
+            self._forward,
+            self.marginals,
+            result,
+        )
+        if failed >= 0:
+            raise ValueError(f"Run {failed} is out of range, or its nodes are not neighbours.")
+        return result

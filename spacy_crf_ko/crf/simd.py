@@ -1,0 +1,214 @@
+"""Sixteen floats as one value inside a Numba kernel.
+
+A row of tags is too short for the compiler's own loop vectoriser, so the kernels name their vectors.
+LLVM maps them to whatever registers the processor has. Indices are flat and are not checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_INT = ir.IntType(32)
+
+
+def padded(count: int) -> int:
+    """The next whole number of vectors, in floats."""
+    return -(-count // LANES) * LANES
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), LANES))
+
+
+def _lanes(element: Any, values: Any) -> Any:
+    return ir.Constant(ir.VectorType(element, LANES), list(values))
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INT(0))
+    return builder.shuffle_vector(first, first, _lanes(_INT, [0] * LANES))
+
+
+def _bits(vector_type: Any) -> int:
+    return 32 if vector_type.element == ir.FloatType() else 64
+
+
+def _call(builder: Any, name: str, vector_type: Any, result: Any, arguments: list[Any]) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    name = name.format(f"v{LANES}f{_bits(vector_type)}")
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
+    """The pointer for (array, index, ...) and the type of vector that lies there."""
+    array = signature.args[0]
+    if array.layout != "C":
+        raise TypeError("Vectors are read from C-contiguous arrays only.")
+    vector_type = context.get_value_type(Vector(array.dtype))
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), vector_type.as_pointer()), vector_type
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed(
+        "<", _lanes(_INT, range(LANES)), _broadcast(builder, builder.trunc(count, _INT))
+    )
+
+
+def _greater(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", second, first), second, first)
+
+
+def _lesser(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", second, first), second, first)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments)[0], align=4)
+
+    return Vector(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """Reads at most `count` floats; the other lanes hold -inf."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, kind = _address(context, builder, signature, arguments)
+        rest = _lanes(kind.element, [-math.inf] * LANES)
+        mask = _first_lanes(builder, arguments[2])
+        return _call(builder, "llvm.masked.load.{}.p0", kind, kind, [pointer, _INT(4), mask, rest])
+
+    return Vector(array.dtype)(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def load_repeated(_: Any, array: Any, index: Any) -> Any:
+    """One float of the array in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, kind = _address(context, builder, signature, arguments)
+        return _broadcast(builder, builder.load(builder.bitcast(pointer, kind.element.as_pointer())))
+
+    return Vector(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def repeated(_: Any, like: Any, value: Any) -> Any:
+    """A number in every lane, at the precision of the array `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _broadcast(builder, arguments[1])
+
+    return Vector(like.dtype)(like, like.dtype), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments)[0], align=4)
+
+    return types.void(array, types.intp, Vector(array.dtype)), emit
+
+
+@intrinsic
+def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
+    """Writes at most `count` floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, kind = _address(context, builder, signature, arguments)
+        operands = [arguments[2], pointer, _INT(4), _first_lanes(builder, arguments[3])]
+        _call(builder, "llvm.masked.store.{}.p0", kind, ir.VoidType(), operands)
+
+    return types.void(array, types.intp, Vector(array.dtype), types.intp), emit
+
+
+@intrinsic
+def exp(_: Any, vector: Any) -> Any:
+    """e^x to full precision for x <= 0; results near the underflow limit become 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (x,) = arguments
+        kind, bits = x.type, _bits(x.type)
+        lowest, degree, bias, mantissa = (-85.0, 7, 127, 23) if bits == 32 else (-700.0, 13, 1023, 52)
+
+        def constant(value: float, element: Any = kind.element) -> Any:
+            return _lanes(element, [value] * LANES)
+
+        def multiply_add(*operands: Any) -> Any:
+            return _call(builder, "llvm.fmuladd.{}", kind, kind, list(operands))
+
+        # e^x = 2^n e^r with |r| <= ln(2) / 2, where a short Taylor series is exact.
+        in_twos = builder.fmul(_greater(builder, constant(lowest), x), constant(1 / math.log(2)))
+        n = _call(builder, "llvm.rint.{}", kind, kind, [in_twos])
+        r = multiply_add(n, constant(-math.log(2)), x)
+        series = constant(1 / math.factorial(degree))
+        for power in reversed(range(degree)):
+            series = multiply_add(series, r, constant(1 / math.factorial(power)))
+        integer = ir.IntType(bits)
+        exponent = builder.add(builder.fptosi(n, ir.VectorType(integer, LANES)), constant(bias, integer))
+        result = builder.fmul(
+            series, builder.bitcast(builder.shl(exponent, constant(mantissa, integer)), kind)
+        )
+        return builder.select(builder.fcmp_ordered("<", x, constant(lowest)), constant(0.0), result)
+
+    return vector(vector), emit
+
+
+def _lane_by_lane(combine: Callable[..., Any]) -> Any:
+    def typed(_: Any, first: Any, second: Any) -> Any:
+        return first(first, first), lambda context, builder, signature, values: combine(builder, *values)
+
+    return intrinsic(typed)
+
+
+def _across_lanes(combine: Callable[..., Any]) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,) = arguments
+        for distance in (8, 4, 2, 1):
+            partners = _lanes(_INT, [lane ^ distance for lane in range(LANES)])
+            vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, _INT(0))
+
+    def typed(_: Any, vector: Any) -> Any:
+        return vector.dtype(vector), emit
+
+    return intrinsic(typed)
+
+
+maximum = _lane_by_lane(_greater)
+minimum = _lane_by_lane(_lesser)
+largest = _across_lanes(_greater)
+total = _across_lanes(ir.IRBuilder.fadd)
+
+
+def _define_operator(function: Any, combine: Callable[..., Any]) -> None:
+    @type_callable(function)
+    def typed(_: Any) -> Any:
+        return lambda first, second: first if isinstance(first, Vector) and first == second else None
+
+    lower_builtin(function, Vector, Vector)(
+        lambda context, builder, signature, values: combine(builder, *values)
+    )
+
+
+_define_operator(operator.add, ir.IRBuilder.fadd)
+_define_operator(operator.sub, ir.IRBuilder.fsub)
+_define_operator(operator.mul, ir.IRBuilder.fmul)
