@@ -1,39 +1,134 @@
-"""Corpus files to records."""
+"""Corpus files to records and back, in a format that is recognised or named."""
 
-import json
-import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from spacy_crf_ko.formats.records import Entity, Record
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.formats import columns, inline, standoff, treebank
+from spacy_crf_ko.formats.atomic import atomic_file
+from spacy_crf_ko.formats.records import Record
+from spacy_crf_ko.formats.rows import best_separator, one_line, sample_lines
+from spacy_crf_ko.formats.spans import Problems
 from spacy_crf_ko.formats.text import read_text
-from spacy_crf_ko.formats.treebank import read_treebank
+
+Reader = Callable[[str, str, Problems], list[Record]]
 
 
-def _read_klue_ner(text: str, name: str) -> list[Record]:
-    records, number = [], 1
-    for block in text.split("\n\n"):
-        rows = [line for line in block.split("\n") if line and not line.startswith("## ")]
-        entities: list[Entity] = []
-        for i, row in enumerate(rows):
-            if row[2] == "I" and entities and entities[-1][1:] == (i, row[4:]):
-                entities[-1] = Entity(entities[-1].start, i + 1, row[4:])
-            elif row[2] != "O":
-                entities.append(Entity(i, i + 1, row[4:]))
-        if rows:
-            records.append(Record("".join([row[0] for row in rows]), entities, origin=f"{name}:{number}"))
-        number += block.count("\n") + 2
-    return records
+class Format(NamedTuple):
+    read: Reader
+    write: Callable[[Iterable[Record]], Iterator[str]]
+    holds: tuple[str, ...]  # the fields of a record that it keeps
 
 
-def read_records(path: str | Path) -> list[Record]:
-    """Read a corpus file, whose format is recognised from its content."""
-    text = read_text(path)
-    if text.startswith("{"):
-        rows = [(i, json.loads(line)) for i, line in enumerate(text.split("\n"), 1) if line]
-        return [
-            Record(
-                r["text"], [Entity(e["start"], e["end"], e["label"]) for e in r["ents"]], origin=f"{path}:{i}"
-            )
-            for i, r in rows
-        ]
-    return (read_treebank if re.search(r"(?m)^1\t.*\t.*\t", text[:9999]) else _read_klue_ner)(text, str(path))
+_ENTITIES, _WORDS, _PARTIAL = ("entities",), ("words",), ("complete_labels",)
+FORMATS = {
+    "jsonl": Format(
+        standoff.read_json, partial(standoff.write_lines, standoff.as_ours), _ENTITIES + _WORDS + _PARTIAL
+    ),
+    "klue-ner": Format(columns.read_columns, columns.write_klue_ner, _ENTITIES),
+    "conll": Format(columns.read_columns, columns.write_conll, _ENTITIES),
+    "inline": Format(inline.read_inline, inline.write_inline, _ENTITIES),
+    "doccano": Format(standoff.read_json, partial(standoff.write_lines, standoff.as_doccano), _ENTITIES),
+    "prodigy": Format(standoff.read_json, partial(standoff.write_lines, standoff.as_prodigy), _ENTITIES),
+    "label-studio": Format(
+        standoff.read_json, partial(standoff.write_array, standoff.as_label_studio), _ENTITIES + _PARTIAL
+    ),
+    "spacy-pairs": Format(standoff.read_json, partial(standoff.write_array, standoff.as_pair), _ENTITIES),
+    "conllu": Format(treebank.read_treebank, treebank.write_conllu, _WORDS),
+    "klue-dp": Format(treebank.read_treebank, treebank.write_klue_dp, _WORDS),
+    "morphemes": Format(treebank.read_morphemes, treebank.write_morphemes, _WORDS),
+    "text": Format(inline.read_plain, inline.write_plain, ()),
+}
+
+_ROW_READERS = (
+    (treebank.is_treebank_row, treebank.read_treebank),
+    (columns.is_tagged_row, columns.read_columns),
+    (treebank.is_analysed_row, treebank.read_morphemes),
+)
+
+
+def _recognise(text: str, name: str) -> Reader:
+    lines = [line[:2000] for line in sample_lines(text)]
+    if Path(name).suffix.lower() in (".json", ".jsonl") or standoff.JSON_LINE.match(text):
+        return standoff.read_json
+    if standoff.PYTHON_LIST.search(text):
+        return standoff.read_json if any(map(standoff.JSON_LINE.match, lines[:3])) else standoff.read_python
+    votes = {reader: best_separator(lines, is_row)[0] for is_row, reader in _ROW_READERS}
+    reader = max(votes, key=votes.__getitem__)
+    if 2 * votes[reader] >= len(lines) > 0:
+        return reader
+    if any(map(standoff.JSON_LINE.match, lines[:3])):
+        return standoff.read_json
+    if inline.MARKUP.search(text):
+        return inline.read_inline
+    if Path(name).suffix.lower() in ("", ".txt") and 2 * sum("\t" in line for line in lines) < len(lines):
+        return inline.read_plain
+    first = f"its first row is {lines[0][:60]!r}" if lines else "it has no rows"
+    raise InputError(
+        f"{name}: not a known corpus format; {first}. Columns need the entity tag last (O, B-PER), "
+        "and plain text a name that ends in .txt."
+    )
+
+
+def read_records(path: str | Path, on_invalid: Callable[[str], None] | None = None) -> list[Record]:
+    """Read a corpus file, whose format is recognised from its content.
+
+    Faulty records raise one `InputError` that lists them. With `on_invalid`, each fault is passed to it
+    and its record left out.
+    """
+    text, name = read_text(path), str(path)
+    if not text.strip():
+        raise InputError(f"{name}: the file is empty")
+    if "\0" in text[:1000]:
+        raise InputError(f"{name}: not a text file, or UTF-16 without a BOM. Save it as UTF-8.")
+    problems = Problems()
+    return problems.settle(_recognise(text, name)(text, name, problems), on_invalid)
+
+
+def _marked(record: Record) -> tuple[list[str], list[tuple[str, str]]]:
+    text = one_line(record.text)
+    return text.split(), [(text[start:end], label) for start, end, label in record.entities or ()]
+
+
+def _check_reads_back(records: Sequence[Record], text: str, format_name: str) -> None:
+    """Refuse a record that the format would garble, such as an entity holding its own markup."""
+    try:
+        again = FORMATS[format_name].read(text, "the output", Problems())
+    except InputError as error:
+        raise InputError(f"{format_name} cannot hold these records ({error}); use jsonl") from None
+    for i, record in enumerate(records):
+        if i >= len(again) or _marked(record) != _marked(again[i]):
+            raise InputError(f"{record.origin}: {format_name} cannot hold this text or its labels; use jsonl")
+
+
+def write_records(records: Sequence[Record], path: str | Path, format_name: str = "jsonl") -> list[str]:
+    """Write a corpus file, all or nothing. Returns a note on each thing that the format could not keep."""
+    if format_name not in FORMATS:
+        raise InputError(f"unknown format {format_name!r}; choose from {', '.join(FORMATS)}")
+    _, write, holds = FORMATS[format_name]
+    needed = (
+        "words" if holds == _WORDS else "entities" if format_name in ("klue-ner", "conll", "inline") else ""
+    )
+    kept = [r for r in records if not needed or (getattr(r, needed) is not None and r.text.strip())]
+    if records and not kept:
+        raise InputError(
+            f"{format_name} holds {'morphemes' if holds == _WORDS else needed}, and the data has none"
+        )
+    losses = {
+        "empty or unannotated records are left out": len(records) - len(kept),
+        "entities are left out": 0 if "entities" in holds else sum(len(r.entities or ()) for r in kept),
+        "analysed words are left out": 0 if "words" in holds else sum(len(r.words or ()) for r in kept),
+        "unlabelled or partly labelled records now look fully labelled": (
+            sum(r.entities is None or r.complete_labels is not None for r in kept)
+            if holds == _ENTITIES
+            else 0
+        ),
+    }
+    text = "".join(write(kept))
+    if "entities" in holds and needed:
+        _check_reads_back(kept, text, format_name)
+    with atomic_file(path) as file:
+        file.write(text)
+    return [f"{count} {loss} in {format_name}" for loss, count in losses.items() if count]

@@ -33,11 +33,13 @@ def _encoding(file: BinaryIO) -> str:
     if not file.seekable():
         return "utf_8_sig"
     # Chat and corpus files look like noise to the detector, so no amount of noise disqualifies.
-    best = from_bytes(
+    matches = from_bytes(
         _sample(file), cp_isolation=["utf_8", "utf_16", "cp949"], threshold=1e9, preemptive_behaviour=False
-    ).best()
+    )
     file.seek(0)
-    return best.encoding if best and best.encoding != "utf_8" else "utf_8_sig"
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    # Valid UTF-8 is UTF-8: by its own ranking the detector reads "25°" as CP949.
+    return possible.pop() if possible and "utf_8" not in possible else "utf_8_sig"
 
 
 @contextmanager

@@ -1,0 +1,220 @@
+"""Entities as a tag on each row: KLUE-NER, and CoNLL columns by character, morpheme or word."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.formats.inline import MARKUP, mark_up
+from spacy_crf_ko.formats.records import Entity, Record
+from spacy_crf_ko.formats.rows import align, best_separator, join, one_line, sample_lines, split_row
+from spacy_crf_ko.formats.spans import Problems
+
+_PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>\S+)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<label>\S+)[-_](?P<place>[BIESLUM])", re.IGNORECASE)
+_BARE = {"O": "O", "o": "O", "-": "O", "I": "I", "i": "I"}
+_SAME_PLACE = {"L": "E", "U": "S", "M": "I"}
+_HEADING = re.compile(r"tag|label|entity|class|^(ne|ner|bio|iob)\w*$|태그|레이블|라벨|개체", re.IGNORECASE)
+_COMMENT = re.compile(r'"?(#|; |\$.)')
+_COMMENT_OPENING = re.compile(r'^"?(?:# *text *=|## *[!-~]+?[\t,;|]|#+|;|\$)')
+_SPACES = (" ", "_", "▁", "<SP>", "<sp>", "[SP]", "<space>", "SPACE")
+# Sejong tags of morphemes that are written against the one before.
+_ATTACHED = re.compile(r"(J[KXC]|E[PFCT]|XS|VCP|SF|SP|SC)[A-Z+]*")
+
+
+class _Row(NamedTuple):
+    token: str
+    place: str  # B, I, E, S or O
+    label: str
+    word: str  # the index column, which some corpora repeat within a word
+    attached: bool
+
+
+@dataclass
+class _Sentence:
+    line: int
+    comments: list[str]
+    rows: list[_Row] = field(default_factory=list)
+
+    def texts(self) -> list[str]:
+        """What the comments may give as the sentence's text."""
+        bare = [_COMMENT_OPENING.sub("", comment).strip() for comment in self.comments]
+        return [*bare, *(MARKUP.sub(r"\1", text) for text in bare if "<" in text)]
+
+    def is_unfinished(self) -> bool:
+        """Whether a comment shows that more rows belong here, so that an empty row is a stray one."""
+        so_far = "".join([row.token for row in self.rows]).replace(" ", "")
+        wholes = [text.replace(" ", "") for text in self.texts()]
+        return so_far not in wholes and any(whole.startswith(so_far) for whole in wholes)
+
+
+def _is_tag(tag: str) -> bool:
+    return tag in _BARE or bool(_PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag))
+
+
+def is_tagged_row(fields: list[str]) -> bool:
+    return len(fields) > 1 and _is_tag(fields[-1])
+
+
+class _Layout:
+    """Which column holds what in one file, and how its tags are spelled."""
+
+    def __init__(self, text: str, lines: set[str]) -> None:
+        self.separator = best_separator(sample_lines(text), is_tagged_row)[1]
+        self.fields = {line: split_row(line, self.separator) for line in lines}
+        rows = [
+            f for line, f in self.fields.items() if is_tagged_row(f) and not line.startswith("-DOCSTART-")
+        ]
+        self.width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 2
+        self.indexed = self.width > 2 and all(f[0].isdigit() for f in rows if len(f) == self.width)
+        tags = {fields[-1] for fields in rows}
+        self.style = max(_PREFIXED, _SUFFIXED, key=lambda style: sum(bool(style.fullmatch(t)) for t in tags))
+
+    def parse(self, line: str) -> _Row | None:
+        fields = self.fields[line]
+        if not fields or line.startswith(("## ", "-DOCSTART-")):
+            return None
+        if len(fields) == 1 and self.width == 2:
+            fields = ["", *fields]  # a space, trimmed away
+        elif len(fields) == self.width + 1 and line.startswith(self.separator * 2):
+            fields = [self.separator, *fields[2:]]
+        if len(fields) != self.width:
+            return None
+        if fields[-1] in _BARE:
+            place, label = _BARE[fields[-1]], ""
+        elif match := self.style.fullmatch(fields[-1]):
+            # A small letter for the place means that the file's case was changed.
+            place, label = match["place"].upper(), match["label"]
+            label = label.upper() if match["place"].islower() else label
+        else:
+            return None
+        attached = any(_ATTACHED.fullmatch(tag) for tag in fields[self.indexed + 1 : -1])
+        word = fields[0] if self.indexed else ""
+        return _Row(fields[self.indexed] or " ", _SAME_PLACE.get(place, place), label, word, attached)
+
+    def is_title(self, line: str) -> bool:
+        fields = self.fields[line]
+        return not is_tagged_row(fields) and (len(fields) != self.width or bool(_HEADING.search(fields[-1])))
+
+    def fault(self, line: str) -> str:
+        fields = self.fields[line]
+        if len(fields) != self.width:
+            return f"expected {self.width} columns, the last a tag, but found {len(fields)} in {line[:60]!r}"
+        return f"{fields[-1]!r} is not a tag in this file's style, such as O, B-PER, B_PER or PER_B"
+
+
+def _sentences(text: str, name: str) -> list[_Sentence]:
+    lines = text.split("\n")
+    layout = _Layout(text, set(lines))
+    parsed = {line: layout.parse(line) for line in layout.fields}  # most lines recur
+    sentences: list[_Sentence] = []
+    comments: list[str] = []
+    rows: list[_Row] | None = None
+    for number, line in enumerate(lines, 1):
+        if row := parsed[line]:
+            if rows is None:
+                sentences.append(_Sentence(number, comments[-3:]))
+                rows, comments = sentences[-1].rows, []
+            rows.append(row)
+        elif not layout.fields[line]:
+            if rows and not sentences[-1].is_unfinished():
+                rows = None
+        elif _COMMENT.match(line) or line.upper().startswith("-DOCSTART-"):
+            comments.append(line)
+            rows = None
+        elif sentences or not layout.is_title(line):
+            raise InputError(f"{name}:{number}: {layout.fault(line)}")
+    if len(sentences) > 20 and all(len(sentence.rows) == 1 for sentence in sentences):
+        raise InputError(f"{name}: an empty line follows every row; keep only those that end a sentence")
+    return sentences
+
+
+def _space_token(sentences: list[_Sentence]) -> str | None:
+    """The token that stands for a space, if the rows spell out the spaces too."""
+    tokens = Counter([row.token for sentence in sentences for row in sentence.rows])
+    return next((space for space in _SPACES if tokens[space] > 0.05 * tokens.total()), None)
+
+
+def _spell(sentence: _Sentence, space: str | None, by_character: bool) -> tuple[str, list[int]]:
+    """A sentence's text and where each row starts in it."""
+    rows = sentence.rows
+    tokens = [row.token for row in rows]
+    if space:
+        if space != " ":
+            tokens = [" " if token == space else token for token in tokens]
+            sentence.rows = [row._replace(token=token) for row, token in zip(rows, tokens, strict=True)]
+        return "".join(tokens), [0, *accumulate(map(len, tokens))]
+    for text in sentence.texts():
+        if starts := align(tokens, text):
+            return text, starts
+    if any(row.word and row.word == after.word for row, after in pairwise(rows)):
+        return join(tokens, [False, *(row.word != after.word for row, after in pairwise(rows))])
+    return join(tokens, [not (by_character or row.attached) for row in rows])
+
+
+def _decode(record: Record, rows: list[_Row], starts: list[int], problems: Problems) -> list[Entity]:
+    """Tags to spans. An I that continues nothing opens an entity, as in IOB1."""
+    entities: list[Entity] = []
+    open_at = -1
+    for i in [i for i, row in enumerate(rows) if row.place != "O"]:
+        token, place, label = rows[i][:3]
+        end = starts[i] + len(token)
+        if place in "IE" and open_at == i and label in ("", entities[-1].label):
+            entities[-1] = Entity(entities[-1].start, end, entities[-1].label)
+        elif label:
+            entities.append(Entity(starts[i], end, label))
+        else:
+            problems.add(record, f"{token!r} is tagged I, but no entity is open")
+            continue
+        open_at = i + 1 if place in "BI" else -1
+    return entities
+
+
+def _opens_with_b(rows: list[_Row]) -> bool:
+    """Whether the last entity does, which rules out IOB1, where a sentence may well open with I."""
+    return next((row.place for row in reversed(rows) if row.place != "I"), "O") == "B"
+
+
+def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
+    sentences = _sentences(text, name)
+    space = _space_token(sentences)
+    by_character = all(len(row.token) == 1 for sentence in sentences for row in sentence.rows)
+    records = []
+    for sentence in sentences:
+        spelled, starts = _spell(sentence, space, by_character)
+        record = Record(spelled, origin=f"{name}:{sentence.line}")
+        record.entities = _decode(record, sentence.rows, starts, problems)
+        records.append(record)
+    for record, (before, sentence) in zip(records[1:], pairwise(sentences), strict=True):
+        last, first = before.rows[-1], sentence.rows[0]
+        goes_on = last.place in "BI" and first.place in "IE" and first.label == last.label
+        if goes_on and not sentence.comments and _opens_with_b(before.rows):
+            problems.add(record, f"an empty line cuts the {last.label} entity that goes on here")
+    return records
+
+
+def _tagged(record: Record, pieces: Iterable[tuple[int, int]]) -> Iterator[str]:
+    text = one_line(record.text)
+    tags = ["O"] * len(text)
+    for start, end, label in record.entities or ():
+        tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
+    return (f"{text[start:end]}\t{tags[start]}\n" for start, end in pieces)
+
+
+def write_klue_ner(records: Iterable[Record]) -> Iterator[str]:
+    for number, record in enumerate(records):
+        rows = _tagged(record, pairwise(range(len(record.text) + 1)))
+        yield f"## {number:05d}\t{mark_up(record)}\n{''.join(rows)}\n"
+
+
+def write_conll(records: Iterable[Record]) -> Iterator[str]:
+    """A word a row, cut where an entity starts or ends inside it. The comment keeps the spacing."""
+    for record in records:
+        text = one_line(record.text)
+        cuts = {at for match in re.finditer(r"\S+", text) for at in match.span()}
+        cuts.update(at for entity in record.entities or () for at in entity[:2])
+        pieces = [(start, end) for start, end in pairwise(sorted(cuts)) if text[start] != " "]
+        yield f"# text = {text}\n{''.join(_tagged(record, pieces))}\n"

@@ -1,0 +1,82 @@
+"""Lines split into columns, however an editor or a spreadsheet saved them."""
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+
+SEPARATORS = ("\t", ",", ";", "|", " ")
+
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+
+
+def _split_tabs(line: str) -> list[str]:
+    """Corpora hold bare quotation marks, so only what a spreadsheet would have quoted is unquoted."""
+    fields = line.split("\t")
+    if '"' not in line:
+        return fields
+    quoted = [bool(_QUOTED.fullmatch(field)) for field in fields]
+    return [
+        field[1:-1].replace('""', '"') if is_quoted and (all(quoted) or '""' in field[1:-1]) else field
+        for field, is_quoted in zip(fields, quoted, strict=True)
+    ]
+
+
+def split_row(line: str, separator: str) -> list[str]:
+    """The fields of a line, without padding or empty fields at its end. An empty row gives none."""
+    if separator == " ":
+        return line.split()
+    if separator == "\t":
+        fields = _split_tabs(line)
+    else:
+        try:
+            fields = next(
+                csv.reader([line.rstrip()], delimiter=separator, skipinitialspace=True, strict=True)
+            )
+        except csv.Error:
+            fields = line.split(separator)
+    fields = [field.strip() for field in fields]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def best_separator(lines: Sequence[str], is_row: Callable[[list[str]], bool]) -> tuple[int, str]:
+    """How many of the lines are rows under the separator that makes the most, and that separator."""
+    counts = {s: sum(is_row(split_row(line, s)) for line in lines) for s in SEPARATORS}
+    separator = max(counts, key=counts.__getitem__)
+    return counts[separator], separator
+
+
+def sample_lines(text: str) -> list[str]:
+    """The first lines that are neither empty nor comments."""
+    lines = text[:100_000].split("\n")
+    return [line for line in lines if line.strip(" \t,;|") and not line.startswith(("#", '"#'))][:200]
+
+
+def align(pieces: Sequence[str], text: str) -> list[int] | None:
+    """Where each piece starts, if the text is these pieces and whitespace."""
+    starts, at = [], 0
+    for piece in pieces:
+        while not text.startswith(piece, at) and text[at : at + 1].isspace():
+            at += 1
+        if not text.startswith(piece, at):
+            return None
+        starts.append(at)
+        at += len(piece)
+    return None if text[at:].strip() else starts
+
+
+def join(pieces: Sequence[str], spaces_before: Sequence[bool]) -> tuple[str, list[int]]:
+    """The text that the pieces make, and where each starts."""
+    parts, starts, at = [], [], 0
+    for piece, space in zip(pieces, spaces_before, strict=True):
+        gap = " " if space and parts else ""
+        parts.append(gap + piece)
+        starts.append(at + len(gap))
+        at += len(gap) + len(piece)
+    return "".join(parts), starts
+
+
+def one_line(text: str) -> str:
+    """The text with every kind of whitespace as a space, so that offsets hold."""
+    return re.sub(r"\s", " ", text)

@@ -1,0 +1,77 @@
+"""The checks that every record passes on its way in, so that no entity vanishes silently."""
+
+import re
+from collections.abc import Callable
+
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.formats.records import Entity, Record
+
+_SHOWN = 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Problems:
+    """Faults of single records, gathered so that one run reports them all."""
+
+    def __init__(self) -> None:
+        self._causes: dict[int, list[str]] = {}
+
+    def add(self, record: Record, cause: str) -> None:
+        self._causes.setdefault(id(record), []).append(cause)
+
+    def settle(self, records: list[Record], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
+        """Check the records' spans. Raise every fault at once, or report each and leave its record out."""
+        spellings: dict[str, tuple[str, str]] = {}
+        for record in records:
+            self._check(record)
+            for entity in record.entities or ():
+                label, origin = spellings.setdefault(entity.label.casefold(), (entity.label, record.origin))
+                if label != entity.label:
+                    self.add(record, f"label {entity.label!r} is spelled {label!r} at {origin}")
+        messages = [f"{r.origin}: {cause}" for r in records for cause in self._causes.get(id(r), ())]
+        if on_invalid is not None:
+            for message in messages:
+                on_invalid(message)
+        elif messages:
+            more = [f"... and {len(messages) - _SHOWN} more"] if len(messages) > _SHOWN else []
+            advice = "Correct these records, or leave them out with --skip-invalid."
+            raise InputError("\n".join([*messages[:_SHOWN], *more, advice]))
+        return [record for record in records if id(record) not in self._causes]
+
+    def _check(self, record: Record) -> None:
+        text = record.text
+        if _SURROGATE.search(text):
+            self.add(record, "the text holds half of a surrogate pair, which is not a character")
+        at = 0
+        for word in record.words or ():
+            if not at <= word.start < word.end <= len(text):
+                self.add(record, f"token {word.start}-{word.end} overlaps another or lies outside the text")
+            at = word.end
+        if record.entities:
+            trimmed = sorted({e for entity in record.entities if (e := self._trim(record, entity))})
+            furthest = None
+            for entity in trimmed:
+                if furthest and entity.start < furthest.end:
+                    self.add(record, f"{_show(text, furthest)} overlaps {_show(text, entity)}")
+                if not furthest or entity.end > furthest.end:
+                    furthest = entity
+            record.entities = trimmed
+
+    def _trim(self, record: Record, entity: Entity) -> Entity | None:
+        start, end, label = entity
+        covered = record.text[start:end]
+        if start < 0 or end > len(record.text):
+            self.add(
+                record, f"{label} span {start}-{end} lies outside the text of {len(record.text)} characters"
+            )
+        elif not covered.strip():
+            self.add(record, f"{label} span {start}-{end} covers no text")
+        elif not label.strip():
+            self.add(record, f"span {start}-{end} {covered!r} has no label")
+        else:
+            return Entity(end - len(covered.lstrip()), start + len(covered.rstrip()), label.strip())
+        return None
+
+
+def _show(text: str, entity: Entity) -> str:
+    return f"{entity.label} {entity.start}-{entity.end} {text[entity.start : entity.end]!r}"
