@@ -1,0 +1,25 @@
+"""The `spacy-crf-ko` command. Each command imports what it needs when it runs, to start quickly."""
+
+import sys
+
+import typer
+
+from ..errors import InputError
+from .finish import finish
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _describe() -> None:
+    """Korean morphology, named entities and word spacing."""
+
+
+app.command()(finish)
+
+
+def main() -> None:
+    try:
+        app(prog_name="spacy-crf-ko")
+    except InputError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Emitters: Thinc models from a batch of N units to (N, K) scores."""

@@ -1,0 +1,121 @@
+"""The linear emitter: a unit's scores are the sum of its features' weights."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import srsly
+from thinc.api import Model, Shim, to_numpy
+
+from ..features.simd import STRIP
+from ..features.table import Floats, WeightTable
+from ..features.templates import Keys, Templates, parse_template
+from ..features.units import Units
+
+NAME = "crf_features"
+_BLOCK = 512  # units whose keys fit in the processor's cache
+_NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
+
+
+class FeatureShim(Shim):
+    """Holds the table, since Thinc's optimizers would update all of it at every step."""
+
+    def __init__(self, templates: Sequence[str], learn_rate: float) -> None:
+        super().__init__(None)
+        self.templates = list(templates)
+        self.learn_rate = learn_rate
+        self.table = WeightTable(1)
+        self._compiled: Templates | None = None
+        self._pending: list[tuple[Keys, Floats]] = []
+
+    def keys(self, units: Units, start: int, end: int) -> Keys:
+        """(templates, end - start)"""
+        if self._compiled is None or self._compiled.schema is not units.schema:
+            self._compiled = Templates(self.templates, units.schema)
+        return self._compiled.keys(units.values, start, end)
+
+    def score(self, units: Units, dropout: float = 0.0) -> tuple[Floats, list[Keys]]:
+        """(N, K) scores and, under dropout, the keys that gave them."""
+        size, width = len(units), self.table.width
+        scores = np.empty(size * width + STRIP, np.float32)
+        used = []
+        for start in range(0, size, _BLOCK):
+            keys = self.keys(units, start, min(start + _BLOCK, size))
+            if dropout:
+                draws = np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape)
+                keys *= draws >= round(dropout * 256)
+                used.append(keys)
+            self.table.score(keys, scores[start * width :])
+        scores = scores[: size * width].reshape(size, width)
+        return scores / np.float32(1 - dropout) if dropout else scores, used
+
+    def accumulate(self, keys: Keys, gradients: Floats) -> None:
+        teaches = np.flatnonzero(np.abs(gradients).max(axis=1) > _NEGLIGIBLE)
+        self._pending.append((keys[:, teaches], gradients[teaches]))
+
+    def finish_update(self, optimizer: Any) -> None:
+        if self._pending:
+            keys, gradients = zip(*self._pending, strict=True)
+            self._pending = []
+            self.table.learn(np.concatenate(keys, axis=1), np.concatenate(gradients), self.learn_rate)
+
+    def compact(self, batches: Iterable[Units], most: int, step: float) -> None:
+        """Keep the `most` features that weigh most in this text, rounded to multiples of `step`."""
+        uses = np.zeros(self.table.index.size + 1, np.int64)
+        for units in batches:
+            uses += np.bincount(
+                self.table.index.find(self.keys(units, 0, len(units))).ravel(), minlength=len(uses)
+            )
+        self.table = self.table.compacted(uses, most, step)
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        """The table stays on the CPU."""
+
+    def to_bytes(self) -> bytes:
+        return srsly.msgpack_dumps({"templates": self.templates, "table": self.table.to_dict()})
+
+    def from_bytes(self, data: bytes) -> "FeatureShim":
+        saved = srsly.msgpack_loads(data)
+        self.templates, self._compiled = list(saved["templates"]), None
+        self.table = WeightTable.from_dict(saved["table"])
+        return self
+
+
+def build_features(templates: Sequence[str], learn_rate: float) -> Model[Units, Floats]:
+    for template in templates:
+        parse_template(template)
+    return Model(
+        NAME,
+        _forward,
+        init=_initialize,
+        dims={"nO": None},
+        attrs={"dropout_rate": 0.0, "resize_output": _resize},
+        shims=[FeatureShim(templates, learn_rate)],
+    )
+
+
+def feature_shims(model: Model) -> list[FeatureShim]:
+    """The feature tables of an emitter, which may be a sum of several."""
+    return [shim for layer in model.walk() for shim in layer.shims if isinstance(shim, FeatureShim)]
+
+
+def _initialize(model: Model, X: Units | None = None, Y: Any = None) -> None:
+    feature_shims(model)[0].table = WeightTable(model.get_dim("nO"))
+
+
+def _resize(model: Model, width: int) -> Model:
+    feature_shims(model)[0].table.widen(width)
+    model.set_dim("nO", width, force=True)
+    return model
+
+
+def _forward(model: Model, units: Units, is_train: bool) -> tuple[Floats, Callable[[Floats], Units]]:
+    shim: Any = model.shims[0]
+    scores, used = shim.score(units, model.attrs["dropout_rate"] if is_train else 0.0)
+
+    def backprop(d_scores: Floats) -> Units:
+        keys = np.concatenate(used, axis=1) if used else shim.keys(units, 0, len(units))
+        shim.accumulate(keys, to_numpy(d_scores))
+        return units
+
+    return model.ops.asarray(scores), backprop

@@ -1,0 +1,1 @@
+"""Templates over characters, morphemes and tokens, compiled to hashed keys."""

@@ -1,0 +1,92 @@
+"""A hash table from 40-bit keys to row numbers, in cache-line buckets."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..jit import kernel
+from .simd import BUCKET, aligned_zeros, match_in_bucket, prefetch
+from .templates import Keys
+
+Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
+MAX_ROWS = (1 << 24) - 1
+_LOAD = 3  # keys in a bucket, on average, at the most
+_LOOK_AHEAD = 24
+
+
+class KeyIndex:
+    """Numbers keys 1, 2, 3... as they are added. Row 0 stands for every absent key, and for key 0."""
+
+    def __init__(self, keys: Keys | None = None) -> None:
+        self.size = 0
+        self.slots: Slots = aligned_zeros(1, BUCKET, np.uint64)
+        if keys is not None:
+            self.add(keys)
+
+    def keys(self) -> Keys:
+        """(size,) in the order of their rows."""
+        used = self.slots[self.slots != 0]
+        keys = np.empty(self.size, np.uint64)
+        keys[(used & np.uint64(MAX_ROWS)).astype(np.int64) - 1] = used >> np.uint64(24)
+        return keys
+
+    def find(self, keys: Keys) -> NDArray[np.int32]:
+        return find_rows(self.slots, keys.ravel()).reshape(keys.shape)
+
+    def add(self, keys: Keys) -> NDArray[np.int32]:
+        """The keys' rows; a new key gets the next one."""
+        needed = self.size + keys.size
+        if needed > MAX_ROWS:
+            raise InputError(
+                f"A model holds at most {MAX_ROWS:,} features: use fewer templates or less data."
+            )
+        if needed > len(self.slots) * _LOAD:
+            present = self.keys()
+            self.slots = aligned_zeros((needed + self.size) // _LOAD + 1, BUCKET, np.uint64)
+            _add(self.slots, present, 0)
+        rows, self.size = _add(self.slots, keys.ravel(), self.size)
+        return rows.reshape(keys.shape)
+
+
+@kernel
+def _home(slots: Slots, key: np.uint64) -> int:
+    # Rising with the key, so that sorted keys, as saved, fill the table in one sweep.
+    return np.int64(((key >> np.uint64(8)) * np.uint64(len(slots))) >> np.uint64(32))
+
+
+@kernel
+def find_row(slots: Slots, key: np.uint64) -> int:
+    bucket = _home(slots, key)
+    row = match_in_bucket(slots, bucket * BUCKET, key)
+    while slots[np.uint64(bucket), BUCKET - 1] != 0 and row == 0:  # a full bucket spills into the next
+        bucket = bucket + 1 if bucket + 1 < len(slots) else 0
+        row = match_in_bucket(slots, bucket * BUCKET, key)
+    return row
+
+
+@kernel
+def find_rows(slots: Slots, keys: Keys) -> NDArray[np.int32]:
+    rows = np.empty(len(keys), np.int32)
+    last = len(keys) - 1
+    for i in range(len(keys)):
+        prefetch(slots, _home(slots, keys[np.uint64(min(i + _LOOK_AHEAD, last))]) * BUCKET)
+        rows[i] = find_row(slots, keys[i])
+    return rows
+
+
+@kernel
+def _add(slots: Slots, keys: Keys, size: int) -> tuple[NDArray[np.int32], int]:
+    rows = find_rows(slots, keys)
+    for i in range(len(keys)):
+        if rows[i] == 0 and keys[i] != 0:
+            rows[i] = find_row(slots, keys[i])  # an earlier key of this call may be the same
+            if rows[i] == 0:
+                bucket, slot = _home(slots, keys[i]), 0
+                while slots[bucket, BUCKET - 1] != 0:
+                    bucket = bucket + 1 if bucket + 1 < len(slots) else 0
+                while slots[bucket, slot] != 0:
+                    slot += 1
+                size += 1
+                rows[i] = size
+                slots[bucket, slot] = keys[i] << np.uint64(24) | np.uint64(size)
+    return rows, size

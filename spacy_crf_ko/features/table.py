@@ -1,0 +1,171 @@
+"""A row of weights for each feature: summed to score, learned by AdaGrad, pruned and quantised."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jit import kernel
+from .index import KeyIndex, Slots, find_rows
+from .simd import STRIP, aligned_zeros, prefetch, sum_strip
+from .templates import Keys
+
+Floats = NDArray[np.float32]
+
+_SETTLED = 4.0  # the squared gradient that a loaded weight is taken to have seen
+_DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient makes a small step
+
+
+def _stride(width: int) -> int:
+    """Room for a row, such that it lies across as few cache lines as it can."""
+    return 1 << (width - 1).bit_length() if width < STRIP else -(-width // STRIP) * STRIP
+
+
+def _enlarged(array: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
+    larger = aligned_zeros(rows, columns, array.dtype)
+    larger[: len(array), : array.shape[1]] = array
+    return larger
+
+
+class WeightTable:
+    """Features get a row when they first take part in a mistake, so keys don't share weights."""
+
+    def __init__(self, width: int, keys: Keys | None = None, rows: Any = None, scale: float = 1.0) -> None:
+        self.width = width
+        self.index = KeyIndex(keys)
+        self.scale = scale  # a stored weight times this is a score
+        dtype = np.float32 if rows is None else rows.dtype
+        self.weights = aligned_zeros(self.index.size + 1, _stride(width), dtype)
+        if rows is not None:
+            self.weights[1:, :width] = rows
+        self._squares: Floats | None = None  # summed squared gradients, once learning has begun
+        self._scratch = np.zeros(0, np.int32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WeightTable.from_dict, (self.to_dict(),)  # a plain copy would lose the padding
+
+    def score(self, keys: Keys, out: Floats) -> None:
+        """Write the (N, width) scores of (T, N) keys to a flat array that has `STRIP` values to spare."""
+        _score(self.index.slots, self.weights, keys, self.width, self.scale, out)
+
+    def rows(self, keys: Keys) -> Floats:
+        """(..., width) each key's weights; zeros for an absent one."""
+        return self.weights[self.index.find(keys), : self.width] * np.float32(self.scale)
+
+    def learn(self, keys: Keys, gradients: Floats, rate: float) -> None:
+        """One AdaGrad step for (T, N) keys, given the (N, width) gradients of their units' scores."""
+        squares = self._thawed()
+        rows = self.index.add(keys)
+        if self.index.size >= len(self.weights):
+            shape = (self.index.size * 3 // 2 + 1, self.weights.shape[1])
+            self.weights = _enlarged(self.weights, *shape)
+            self._squares = squares = _enlarged(squares, *shape)
+        if len(self._scratch) < len(self.weights):
+            self._scratch = np.zeros(len(self.weights), np.int32)
+        _learn(self.weights, squares, self._scratch, rows, gradients, rate)
+
+    def _thawed(self) -> Floats:
+        if self._squares is None:
+            self.weights = _enlarged(self.weights * np.float32(self.scale), *self.weights.shape)
+            self.scale = 1.0
+            self._squares = aligned_zeros(*self.weights.shape, np.float32)
+            self._squares[:, : self.width] = _SETTLED
+        return self._squares
+
+    def widen(self, width: int) -> None:
+        shape = (len(self.weights), _stride(width))
+        self._squares = _enlarged(self._thawed(), *shape)
+        self.weights = _enlarged(self.weights, *shape)
+        self.width = width
+
+    def compacted(self, uses: NDArray[np.int64], most: int, step: float) -> "WeightTable":
+        """The `most` features that matter most, in 8 bits. `uses` counts each row's occurrences."""
+        weights = self.weights[1 : self.index.size + 1, : self.width]
+        strength = np.sqrt(np.einsum("ij,ij->i", weights, weights, dtype=np.float32))
+        kept = np.argsort(-strength * np.sqrt(uses[1:] + 1.0), kind="stable")[:most]
+        rows = weights[kept] * np.float32(self.scale)
+        step = max(step, float(np.abs(rows).max(initial=0)) / 127)
+        rounded = np.rint(rows / step).astype(np.int8)
+        matters = rounded.any(axis=1)
+        return WeightTable(self.width, self.index.keys()[kept][matters], rounded[matters], step)
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = self.index.keys()
+        order = np.argsort(keys)
+        rows = self.weights[order + 1, : self.width]
+        quantised = rows.dtype == np.int8
+        # Byte planes of the gaps between sorted keys: the high ones are nearly all zero.
+        planes = np.diff(keys[order], prepend=np.uint64(0)).astype("<u8").view(np.uint8).reshape(-1, 8).T
+        return {
+            "width": self.width,
+            "scale": self.scale,
+            "dtype": "i1" if quantised else "<f4",
+            "keys": zlib.compress(planes.tobytes(), 1),
+            "rows": zlib.compress(rows.tobytes(), 6 if quantised else 0),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "WeightTable":
+        planes = np.frombuffer(zlib.decompress(saved["keys"]), np.uint8).reshape(8, -1)
+        keys = np.cumsum(planes.T.copy().view("<u8"), dtype=np.uint64)
+        dtype = {"i1": np.int8, "<f4": np.float32}[saved["dtype"]]
+        rows = np.frombuffer(zlib.decompress(saved["rows"]), dtype).reshape(len(keys), saved["width"])
+        return cls(saved["width"], keys, rows, saved["scale"])
+
+
+@kernel
+def _score(slots: Slots, weights: NDArray[Any], keys: Keys, width: int, scale: float, out: Floats) -> None:
+    templates, size = keys.shape
+    stride = weights.shape[1]
+    rows = find_rows(slots, keys.reshape(templates * size))
+    places = np.empty((2, templates), np.int64)
+    line = 64 // weights.itemsize
+    for j in range(size + 1):
+        if j < size:  # fetch this unit's rows while summing the last one's
+            for t in range(templates):
+                place = np.int64(rows[np.uint64(t * size + j)]) * stride
+                places[j & 1, t] = place
+                prefetch(weights, place)
+                if stride > line:
+                    prefetch(weights, place + line)
+        if j > 0:
+            for column in range(0, width, STRIP):
+                sum_strip(weights, places[~j & 1], column, np.float32(scale), out, (j - 1) * width + column)
+
+
+@kernel
+def _learn(
+    weights: Floats,
+    squares: Floats,
+    order: NDArray[np.int32],
+    rows: NDArray[np.int32],
+    gradients: Floats,
+    rate: float,
+) -> None:
+    """`order` is all zero before and after; between, it numbers the rows that this step touches."""
+    width = gradients.shape[1]
+    touched = np.empty(rows.size, np.int32)
+    count = 0
+    for row in rows.ravel():
+        if row and order[row] == 0:
+            touched[count] = row
+            count += 1
+            order[row] = count
+    totals = np.zeros((count + 1, width), np.float32)
+    for t in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            total, gradient = totals[order[rows[t, j]]], gradients[j]
+            for k in range(width):
+                total[k] += gradient[k]
+    for i in range(count):
+        ahead = np.int64(touched[min(i + 4, count - 1)]) * weights.shape[1]
+        for column in range(0, width, 16):
+            prefetch(weights, ahead + column)
+            prefetch(squares, ahead + column)
+        row = touched[i]
+        order[row] = 0
+        total, square, weight = totals[i + 1], squares[row], weights[row]
+        for k in range(width):
+            square[k] += total[k] * total[k]
+            weight[k] -= np.float32(rate) * total[k] / np.sqrt(square[k] + np.float32(_DAMPING))

@@ -1,0 +1,109 @@
+"""Feature templates such as `char[-1]+char` or `form[1]+place`, and the keys that they give."""
+
+import re
+from collections.abc import Sequence
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..jit import kernel
+from .units import Schema
+
+Keys = NDArray[np.uint64]  # 40 bits each, never 0
+
+BIAS = "bias"  # the template that is on everywhere
+_TERM = re.compile(r"(\w+)(?:\[([+-]?\d+)\])?")
+_FARTHEST = 20
+
+
+def parse_template(template: str) -> list[tuple[str, int]]:
+    """`form[-1]+place` → [("form", -1), ("place", 0)]"""
+    text = template.replace(" ", "").replace("[+", "[")
+    terms = [] if text == BIAS else [_TERM.fullmatch(term) for term in text.split("+")]
+    if not all(term and abs(int(term[2] or 0)) <= _FARTHEST for term in terms):
+        raise InputError(
+            f"Can't read the template {template!r}. Write attributes joined by +, each with an "
+            f"optional offset of at most {_FARTHEST}: char[-1]+char"
+        )
+    return [(term[1], int(term[2] or 0)) for term in terms if term]
+
+
+class Templates:
+    """Templates compiled for one schema, so that shared steps and look-ups are done once."""
+
+    def __init__(self, templates: Sequence[str], schema: Schema) -> None:
+        self.schema = schema
+        anchors: dict[tuple[int, int, int], int] = {}  # (earlier anchor, link column, sign); 0 is the unit
+        atoms: dict[tuple[int, int], int] = {}  # (anchor, column)
+        parsed = [parse_template(template) for template in templates]
+        self._terms = np.full((len(parsed), max(map(len, parsed), default=0) + 1), -1, np.int64)
+        for t, terms in enumerate(parsed):
+            for k, (name, offset) in enumerate(terms):
+                if name not in schema.attributes:
+                    raise InputError(
+                        f"The template {templates[t]!r} names {name!r}, which is not one of this "
+                        f"component's attributes: {', '.join(schema.attributes)}."
+                    )
+                column, back, ahead = schema.attributes[name]
+                anchor = 0
+                for _ in range(abs(offset)):
+                    step = (anchor, ahead, 1) if offset > 0 else (anchor, back, -1)
+                    anchor = anchors.setdefault(step, len(anchors) + 1)
+                self._terms[t, k] = atoms.setdefault((anchor, column), len(atoms))
+        self._anchors = np.array(list(anchors), np.int64).reshape(-1, 3)
+        self._atoms = np.array(list(atoms), np.int64).reshape(-1, 2)
+        names = ["+".join(f"{name}[{offset}]" for name, offset in terms) for terms in parsed]
+        digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
+        self._seeds = np.frombuffer(digests, "<u8").copy()
+
+    def keys(self, values: NDArray[np.uint32], start: int, end: int) -> Keys:
+        """(templates, end - start) the features of units start:end."""
+        return _keys(values, start, end, self._anchors, self._atoms, self._terms, self._seeds)
+
+
+@kernel
+def _keys(
+    values: NDArray[np.uint32],
+    start: int,
+    end: int,
+    anchors: NDArray[np.int64],
+    atoms: NDArray[np.int64],
+    terms: NDArray[np.int64],
+    seeds: Keys,
+) -> Keys:
+    size = end - start
+    rows = np.empty((len(anchors) + 1, size), np.int64)  # -1: past a break
+    for j in range(size):
+        rows[0, j] = start + j
+    for a in range(len(anchors)):
+        earlier, link, sign = anchors[a, 0], np.uint64(anchors[a, 1]), anchors[a, 2]
+        for j in range(size):
+            row = rows[earlier, j]
+            distance = np.int64(values[np.uint64(max(row, 0)), link])
+            rows[a + 1, j] = row + sign * distance if row >= 0 and distance else -1
+
+    found = np.empty((len(atoms), size), np.uint32)
+    for a in range(len(atoms)):
+        anchor, column = atoms[a, 0], np.uint64(atoms[a, 1])
+        for j in range(size):
+            row = rows[anchor, j]
+            value = values[np.uint64(max(row, 0)), column]
+            found[a, j] = value if row >= 0 else 0xFFFFFFFF
+
+    keys = np.empty((len(seeds), size), np.uint64)
+    for t in range(len(seeds)):
+        key, seed = keys[t], seeds[t]
+        for j in range(size):
+            key[j] = seed
+        k = 0
+        while terms[t, k] >= 0:
+            atom = found[terms[t, k]]
+            for j in range(size):
+                mixed = (key[j] ^ np.uint64(atom[j])) * np.uint64(0x9E3779B97F4A7C15)
+                key[j] = mixed ^ (mixed >> np.uint64(32))
+            k += 1
+        for j in range(size):
+            key[j] = max((key[j] * np.uint64(0xD6E8FEB86659FD93)) >> np.uint64(24), np.uint64(1))
+    return keys

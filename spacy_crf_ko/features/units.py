@@ -1,0 +1,85 @@
+"""A batch of the things that a CRF labels, as flat arrays."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..korean import analysis
+
+
+class Attribute(NamedTuple):
+    """Where an attribute is kept, and the link columns that its offsets in a template follow."""
+
+    column: int
+    back: int
+    ahead: int
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The columns of `Units.values`. They include "start" and "end"."""
+
+    columns: tuple[str, ...]
+    attributes: Mapping[str, Attribute]
+
+    @classmethod
+    def of(cls, columns: Sequence[str], levels: Mapping[str, Sequence[str]]) -> "Schema":
+        """`levels` lists the attributes that step along the columns `<level>_back` and `<level>_ahead`."""
+        index = columns.index
+        attributes = {
+            name: Attribute(index(name), index(f"{level}_back"), index(f"{level}_ahead"))
+            for level, names in levels.items()
+            for name in names
+        }
+        return cls(tuple(columns), attributes)
+
+
+KOREAN = Schema.of(
+    analysis.COLUMNS,
+    {
+        "char": analysis.CHAR_ATTRIBUTES,
+        "morpheme": analysis.MORPHEME_ATTRIBUTES,
+        "word": analysis.WORD_ATTRIBUTES,
+    },
+)
+
+
+@dataclass
+class Units:
+    """N units (characters or tokens) of B texts."""
+
+    docs: Sequence[Any]  # the B Docs; empty where a caller works on strings alone
+    schema: Schema
+    values: NDArray[np.uint32]  # (N, len(schema.columns))
+    offsets: NDArray[np.int64]  # (B + 1,) text b has units offsets[b]:offsets[b + 1]
+
+    @classmethod
+    def stack(cls, docs: Sequence[Any], schema: Schema, tables: Sequence[NDArray[np.uint32]]) -> "Units":
+        offsets = np.array([0, *accumulate(map(len, tables))], np.int64)
+        return cls(docs, schema, tables[0] if len(tables) == 1 else np.concatenate(tables), offsets)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, name: str) -> NDArray[np.uint32]:
+        return self.values[:, self.schema.columns.index(name)]
+
+    @property
+    def starts(self) -> NDArray[np.int64]:
+        """(N,) character offsets, each in its own text."""
+        return self.column("start").astype(np.int64)
+
+    @property
+    def ends(self) -> NDArray[np.int64]:
+        return self.column("end").astype(np.int64)
+
+    def covering(self, text: int, start: int, end: int) -> tuple[int, int]:
+        """The range of units that characters start:end of one text touch."""
+        first, last = self.offsets[text : text + 2].tolist()
+        starts = self.column("start")
+        return max(bisect_right(starts, start, first, last) - 1, first), bisect_left(starts, end, first, last)

@@ -1,0 +1,1 @@
+"""Hangul, MeCab and morpheme spelling. Imports neither spaCy nor Torch."""

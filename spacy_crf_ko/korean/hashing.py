@@ -1,0 +1,29 @@
+"""The 32-bit string hash behind every attribute. Saved models depend on it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jit import kernel
+
+Codes = NDArray[np.uint32]  # (N,) code points
+
+
+def to_codes(text: str) -> Codes:
+    return np.frombuffer(bytearray(text, "utf-32-le"), np.uint32)
+
+
+def to_text(codes: Codes) -> str:
+    return codes.tobytes().decode("utf-32-le")
+
+
+@kernel
+def hash_codes(codes: Codes, start: int, end: int) -> int:
+    value = 0x811C9DC5
+    for i in range(start, end):
+        value = ((value ^ codes[i]) * 0x5BD1E995) & 0xFFFFFFFF
+        value ^= value >> 15
+    return value
+
+
+def hash_text(text: str) -> int:
+    return hash_codes(to_codes(text), 0, len(text))

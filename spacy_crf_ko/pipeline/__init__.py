@@ -1,0 +1,1 @@
+"""The tokenizer, the components and their scorers."""

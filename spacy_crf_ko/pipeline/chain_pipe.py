@@ -1,0 +1,62 @@
+"""The base of the components that put one tag on each unit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..crf.chain import Chain, Posterior
+from ..crf.constraints import allowed_transitions
+from ..crf.flat import Loss
+from ..features.table import Floats
+from ..features.units import Units
+from .base import CrfPipe
+
+
+class ChainPipe(CrfPipe):
+    """A subclass names its `tags` and says which of them the gold allows on each unit."""
+
+    def __init__(
+        self, vocab: Vocab, model: Model, name: str, scorer: Callable[..., Any] | None, margin: float
+    ) -> None:
+        super().__init__(vocab, model, name, scorer)
+        self.margin = margin
+        self._chains: dict[float, Chain] = {}
+        self._allowed: dict[tuple[str, ...], Any] = {}
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The emitter's columns."""
+        raise NotImplementedError
+
+    def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
+        """(N, K): one tag where the gold is known, several or all where it is not."""
+        raise NotImplementedError
+
+    def allowed_transitions(self) -> tuple[NDArray[np.bool_], ...]:
+        return allowed_transitions(self.tags)
+
+    def refresh(self) -> None:
+        self._chains = {}
+
+    def chain(self, temperature: float = 1.0) -> Chain:
+        if temperature not in self._chains:
+            if self.tags not in self._allowed:
+                self._allowed = {self.tags: self.allowed_transitions()}
+            allowed = self._allowed[self.tags]
+            self._chains[temperature] = Chain(
+                *self.transitions.constrained(*allowed, temperature=temperature)
+            )
+        return self._chains[temperature]
+
+    def posterior(self, units: Units, scores: Floats) -> Posterior:
+        """The calibrated distribution over paths."""
+        temperature = self.cfg["temperature"]
+        return self.chain(temperature).posterior(scores * np.float32(1 / temperature), units.offsets)
+
+    def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
+        return self.chain().loss(scores, units.offsets, self.gold_tags(examples, units), self.margin)

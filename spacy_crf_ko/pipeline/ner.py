@@ -1,0 +1,208 @@
+"""`crf_ner`: named entities as BIOES tags on characters."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy import attrs
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..errors import InputError
+from ..extensions import COMPLETE_LABELS, CONFIDENCES, span_key
+from ..features.table import Floats
+from ..features.units import Units
+from ..jit import kernel
+from ..korean.analysis import END, JOINED, KIND, START, Table
+from ..korean.cleaning import BREAK
+from .base import require_same_text
+from .chain_pipe import ChainPipe
+from .entities import Found, add_entities, entity_table, marked_spans
+from .scorers import is_judged
+from .tokenizer import analysis_of
+from .transitions import Transitions
+
+# Tag 0 is "O"; label n has tags 4n + B, I, E and S.
+B, I, E, S = range(1, 5)  # noqa: E741
+
+
+class CrfEntityRecognizer(ChainPipe):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "crf_ner",
+        *,
+        scorer: Callable[..., Any] | None = None,
+        margin: float = 0.0,
+        threshold: float = 0.0,
+        keep_whole: bool = True,
+    ) -> None:
+        super().__init__(vocab, model, name, scorer, margin)
+        self.threshold = threshold
+        self.keep_whole = keep_whole
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return ("O", *(f"{place}-{label}" for label in self.cfg["labels"] for place in "BIES"))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        if labels is None:
+            labels = sorted(
+                {entity.label_ for example in get_examples() for entity in example.reference.ents}
+            )
+        self.cfg["labels"] = list(dict.fromkeys([*self.cfg["labels"], *labels]))
+        self.transitions = Transitions(len(self.tags), len(self.tags))
+        self.initialize_emitter(len(self.tags), get_examples(), nlp)
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str) or not label:
+            raise ValueError(f"A label is a string that is not empty, not {label!r}.")
+        if label in self.cfg["labels"]:
+            return 0
+        if self.model.has_dim("nO"):
+            if "resize_output" not in self.model.attrs:
+                raise InputError(
+                    f"The trained emitter {self.model.name!r} can't take the new label {label!r}."
+                )
+            width = len(self.tags) + 4
+            self.model.attrs["resize_output"](self.model, width)
+            self.transitions = self.transitions.resized(width, width)
+        self.cfg["labels"].append(label)
+        self.refresh()
+        return 1
+
+    def constrained_scores(self, units: Units) -> Floats:
+        """(N, K) scores, -inf where a tag would cut a URL or touch an entity that is already set."""
+        scores = self.emit(units)
+        _forbid_edges(scores, units.values, self.keep_whole)
+        for index, doc in enumerate(units.docs):
+            if doc.has_annotation(attrs.ENT_IOB):
+                for start, end, _ in marked_spans(doc):
+                    scores[slice(*units.covering(index, start, end)), 1:] = -np.inf
+        return scores
+
+    def find(self, units: Units, scores: Floats) -> list[list[Found]]:
+        """Each text's entities on the best path."""
+        tags = self.chain().viterbi(scores, units.offsets)
+        spans = _spans(tags, units.values, units.offsets)
+        found: list[list[Found]] = [[] for _ in range(len(units.offsets) - 1)]
+        if spans.size:
+            confidences = self.posterior(units, scores).span_probability(spans[0], spans[1], tags)
+            labels = self.cfg["labels"]
+            for text, start, end, label, confidence in zip(*spans[2:].tolist(), confidences.tolist()):  # noqa: B905
+                if confidence >= self.threshold:
+                    found[text].append((start, end, labels[label], confidence))
+        return found
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
+        units = self.units(list(docs))
+        return self.find(units, self.constrained_scores(units))
+
+    def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
+        for doc, entities in zip(docs, found, strict=True):
+            if doc.has_annotation(attrs.ENT_IOB):
+                for span in marked_spans(doc):  # certain, as they were constraints
+                    doc.user_data.setdefault(CONFIDENCES, {}).setdefault(span_key(*span), 1.0)
+            add_entities(doc, analysis_of(doc, self.cfg["binding"]).text, entities, rest_outside=True)
+
+    def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
+        """A function that gives the predictions' confidences at the present temperature, and which are right."""
+        units = self.units([example.predicted for example in examples])
+        scores = self.constrained_scores(units)
+        tags = self.chain().viterbi(scores, units.offsets)
+        spans = _spans(tags, units.values, units.offsets)
+        gold = {(i, *span) for i, example in enumerate(examples) for span in marked_spans(example.reference)}
+        found = [(*where, self.labels[label]) for *where, label in spans[2:].T.tolist()]
+        judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
+        correct = np.array([entity in gold for entity in found], np.bool_)[judged]
+        return lambda: (self.posterior(units, scores).span_probability(*spans[:2, judged], tags), correct)
+
+    def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
+        labels = {label: 4 * index for index, label in enumerate(self.cfg["labels"])}
+        allowed = np.zeros((len(units), len(self.tags)), np.bool_)
+        allowed[:, 0] = True
+        is_space = units.column("kind") <= BREAK
+        for index, example in enumerate(examples):
+            gold = example.reference
+            require_same_text(example, analysis_of(example.predicted, self.cfg["binding"]).text)
+            if not gold.has_annotation(attrs.ENT_IOB, require_complete=True):
+                possible = np.ones(allowed.shape[1], np.bool_)
+                for label in labels.keys() & gold.user_data.get(COMPLETE_LABELS, ()):
+                    possible[labels[label] + B : labels[label] + S + 1] = False
+                for start, end in _unknown_stretches(gold):
+                    allowed[slice(*units.covering(index, start, end))] = possible
+            for start, end, label in marked_spans(gold):
+                first, last = units.covering(index, start, end)
+                first, last = first + is_space[first], last - is_space[last - 1]
+                if not label or first >= last:
+                    continue
+                if label not in labels:
+                    raise InputError(f"{self.name} has no label {label!r}: call add_label({label!r}) first.")
+                allowed[first:last] = False
+                if last - first == 1:
+                    allowed[first, labels[label] + S] = True
+                else:
+                    allowed[first, labels[label] + B] = allowed[last - 1, labels[label] + E] = True
+                    allowed[first + 1 : last - 1, labels[label] + I] = True
+        return allowed
+
+
+def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
+    """(S, 2) the characters of each run of tokens whose entity status is not given."""
+    tokens = entity_table(gold).astype(np.int64)
+    edges = np.flatnonzero(np.diff(tokens[:, 0] == 0, prepend=False, append=False))
+    last = edges[1::2] - 1
+    return np.stack([tokens[edges[::2], 2], tokens[last, 2] + tokens[last, 3]], axis=1)
+
+
+@kernel
+def _forbid_edges(scores: Floats, table: Table, keep_whole: bool) -> None:
+    """No entity begins or ends on whitespace, or inside what stays whole."""
+    size = len(table)
+    for i in range(size):
+        space = table[i, KIND] <= BREAK
+        no_start = space or (keep_whole and table[i, JOINED] != 0)
+        no_end = space or (keep_whole and i + 1 < size and table[i + 1, JOINED] != 0)
+        if no_start or no_end:
+            for label in range(0, scores.shape[1] - 1, 4):
+                scores[i, label + S] = -np.inf
+                if no_start:
+                    scores[i, label + B] = -np.inf
+                if no_end:
+                    scores[i, label + E] = -np.inf
+
+
+@kernel
+def _spans(tags: NDArray[np.int32], table: Table, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    """(6, S): first unit, end unit, text, first character, end character and label of each entity."""
+    count = 0
+    for tag in tags:
+        count += tag > 0 and (tag - 1) % 4 + 1 >= E
+    spans = np.empty((6, count), np.int64)
+    s = first = 0
+    for text in range(len(offsets) - 1):
+        for i in range(offsets[text], offsets[text + 1]):
+            if tags[i]:
+                place = (tags[i] - 1) % 4 + 1
+                if place == B or place == S:
+                    first = i
+                if place >= E:
+                    spans[0, s], spans[1, s], spans[2, s] = first, i + 1, text
+                    spans[3, s], spans[4, s], spans[5, s] = (
+                        table[first, START],
+                        table[i, END],
+                        (tags[i] - 1) // 4,
+                    )
+                    s += 1
+    return spans

@@ -1,0 +1,78 @@
+"""The names that configs use. spaCy imports this for every pipeline, so the real imports wait."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+from thinc.api import Config, Model
+
+from .extensions import register_extensions
+
+CONFIGS = Path(__file__).parent / "configs"
+register_extensions()
+
+
+def default_settings(config: str, component: str) -> dict[str, Any]:
+    """A component's defaults are those of the config that trains it."""
+    settings = dict(Config().from_disk(CONFIGS / config)["components"][component])
+    del settings["factory"]
+    return settings
+
+
+@registry.tokenizers("spacy_crf_ko.MecabTokenizer.v1")
+def make_tokenizer(binding: str = "mecab-python3") -> Callable[[Language], Any]:
+    from .pipeline.tokenizer import MecabTokenizer
+
+    return lambda nlp: MecabTokenizer(nlp.vocab, binding)
+
+
+@registry.architectures("spacy_crf_ko.Features.v1")
+def make_features(templates: list[str], learn_rate: float = 0.1) -> Model:
+    from .emitters.features import build_features
+
+    return build_features(templates, learn_rate)
+
+
+@registry.readers("spacy_crf_ko.Corpus.v1")
+def make_corpus(path: Path | None) -> Callable[[Language], Any]:
+    from .training.readers import RecordCorpus
+
+    return RecordCorpus(None if path is None else Path(path))
+
+
+@registry.scorers("spacy_crf_ko.entity_scorer.v1")
+def make_entity_scorer() -> Callable[..., Any]:
+    from .pipeline.scorers import score_entities
+
+    return score_entities
+
+
+@Language.factory(
+    "crf_ner",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    retokenizes=True,
+    default_config=default_settings("ner.cfg", "crf_ner"),
+    default_score_weights={
+        "ents_f": 1.0,
+        "ents_p": 0.0,
+        "ents_r": 0.0,
+        "ents_macro_f": 0.0,
+        "ents_per_type": None,
+    },
+)
+def make_ner(
+    nlp: Language,
+    name: str,
+    model: Model,
+    scorer: Callable[..., Any] | None,
+    margin: float,
+    threshold: float,
+    keep_whole: bool,
+) -> Any:
+    from .pipeline.ner import CrfEntityRecognizer
+
+    return CrfEntityRecognizer(
+        nlp.vocab, model, name, scorer=scorer, margin=margin, threshold=threshold, keep_whole=keep_whole
+    )

@@ -1,0 +1,1 @@
+"""From records to Examples, and from Examples to a finished model."""

@@ -1,0 +1,41 @@
+"""The last steps for a trained pipeline: make it small, calibrate it and save it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import minibatch
+
+from ..emitters.features import feature_shims
+from ..errors import InputError
+from ..formats.atomic import atomic_folder
+from ..pipeline.base import CrfPipe
+from .calibration import calibrate
+
+_STEP = 0.02  # weights are rounded to multiples of this, which makes most of them zero
+
+
+def finish_pipeline(
+    nlp: Language, held_out: Sequence[Example], docs: Iterable[Doc], features: int
+) -> dict[str, float]:
+    """Keep the `features` that weigh most in `docs`, in 8 bits; return each component's calibration error."""
+    components = [(name, pipe) for name, pipe in nlp.pipeline if isinstance(pipe, CrfPipe)]
+    tables = [(pipe, shim) for _, pipe in components for shim in feature_shims(pipe.model)]
+    docs = list(docs) if len(tables) > 1 else docs
+    for pipe, shim in tables:
+        shim.compact(map(pipe.units, minibatch(docs, 1000)), features, _STEP)
+    return {
+        name: calibrate(pipe, held_out) for name, pipe in components if held_out and hasattr(pipe, "judge")
+    }
+
+
+def save_pipeline(nlp: Language, folder: Path) -> None:
+    """Replace an earlier pipeline all at once. The training text's words are not saved with it."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / "config.cfg").exists():
+        raise InputError(f"{folder}: holds files that are not a pipeline; name a new or empty folder.")
+    with atomic_folder(folder) as staged:
+        nlp.to_disk(staged)
+        if all(isinstance(pipe, CrfPipe) for _, pipe in nlp.components):
+            (staged / "vocab" / "strings.json").write_text("[]")
