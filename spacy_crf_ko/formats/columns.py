@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats.inline import MARKUP, mark_up
@@ -18,7 +19,7 @@ _SUFFIXED = re.compile(r"(?P<label>\S+)[-_](?P<place>[BIESLUM])", re.IGNORECASE)
 _BARE = {"O": "O", "o": "O", "-": "O", "I": "I", "i": "I"}
 _SAME_PLACE = {"L": "E", "U": "S", "M": "I"}
 _HEADING = re.compile(r"tag|label|entity|class|^(ne|ner|bio|iob)\w*$|태그|레이블|라벨|개체", re.IGNORECASE)
-_COMMENT = re.compile(r'"?(#|; |\$.)')
+_COMMENT = re.compile(r'"?(#|; |\$.|-DOCSTART-)', re.IGNORECASE)
 _COMMENT_OPENING = re.compile(r'^"?(?:# *text *=|## *[!-~]+?[\t,;|]|#+|;|\$)')
 _SPACES = (" ", "_", "▁", "<SP>", "<sp>", "[SP]", "<space>", "SPACE")
 # Sejong tags of morphemes that are written against the one before.
@@ -56,7 +57,7 @@ def _is_tag(tag: str) -> bool:
 
 
 def is_tagged_row(fields: list[str]) -> bool:
-    return len(fields) > 1 and _is_tag(fields[-1])
+    return len(fields) > 1 and (_is_tag(fields[-1]) or any(f not in "-Iio" and _is_tag(f) for f in fields))
 
 
 class _Layout:
@@ -65,45 +66,51 @@ class _Layout:
     def __init__(self, text: str, lines: set[str]) -> None:
         self.separator = best_separator(sample_lines(text), is_tagged_row)[1]
         self.fields = {line: split_row(line, self.separator) for line in lines}
-        rows = [
-            f for line, f in self.fields.items() if is_tagged_row(f) and not line.startswith("-DOCSTART-")
-        ]
-        self.width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 2
-        self.indexed = self.width > 2 and all(f[0].isdigit() for f in rows if len(f) == self.width)
-        tags = {fields[-1] for fields in rows}
+        rows = [f for line, f in self.fields.items() if is_tagged_row(f) and not line.startswith("## ")]
+        self.width = Counter(map(len, rows)).most_common(1)[0][0]
+        columns = list(zip(*(fields for fields in rows if len(fields) == self.width), strict=True))
+        # Where chunks are tagged as well, as in CoNLL-2003, the entities come after them.
+        shares = [min(sum(map(_is_tag, column)) / len(column), 0.8) for column in columns]
+        self.tag = max(range(self.width), key=lambda i: (shares[i], i))
+        self.indexed = self.width > 2 and all(map(str.isdigit, columns[0]))
+        self.token = next(i for i in range(self.indexed, self.width) if i != self.tag)
+        tags = set(columns[self.tag])
         self.style = max(_PREFIXED, _SUFFIXED, key=lambda style: sum(bool(style.fullmatch(t)) for t in tags))
 
     def parse(self, line: str) -> _Row | None:
         fields = self.fields[line]
-        if not fields or line.startswith(("## ", "-DOCSTART-")):
+        if not fields or line.startswith("## ") or line.upper().startswith("-DOCSTART-"):
             return None
-        if len(fields) == 1 and self.width == 2:
+        if len(fields) == 1 and self.tag == 1:
             fields = ["", *fields]  # a space, trimmed away
         elif len(fields) == self.width + 1 and line.startswith(self.separator * 2):
             fields = [self.separator, *fields[2:]]
-        if len(fields) != self.width:
+        if not self.tag < len(fields) <= self.width:
             return None
-        if fields[-1] in _BARE:
-            place, label = _BARE[fields[-1]], ""
-        elif match := self.style.fullmatch(fields[-1]):
+        fields = fields + [""] * (self.width - len(fields))
+        if fields[self.tag] in _BARE:
+            place, label = _BARE[fields[self.tag]], ""
+        elif match := self.style.fullmatch(fields[self.tag]):
             # A small letter for the place means that the file's case was changed.
             place, label = match["place"].upper(), match["label"]
             label = label.upper() if match["place"].islower() else label
         else:
             return None
-        attached = any(_ATTACHED.fullmatch(tag) for tag in fields[self.indexed + 1 : -1])
+        attached = any(_ATTACHED.fullmatch(tag) for tag in fields[self.token + 1 : self.tag])
         word = fields[0] if self.indexed else ""
-        return _Row(fields[self.indexed] or " ", _SAME_PLACE.get(place, place), label, word, attached)
+        return _Row(fields[self.token] or " ", _SAME_PLACE.get(place, place), label, word, attached)
 
     def is_title(self, line: str) -> bool:
         fields = self.fields[line]
-        return not is_tagged_row(fields) and (len(fields) != self.width or bool(_HEADING.search(fields[-1])))
+        return not is_tagged_row(fields) and (
+            len(fields) != self.width or bool(_HEADING.search(fields[self.tag]))
+        )
 
     def fault(self, line: str) -> str:
         fields = self.fields[line]
         if len(fields) != self.width:
-            return f"expected {self.width} columns, the last a tag, but found {len(fields)} in {line[:60]!r}"
-        return f"{fields[-1]!r} is not a tag in this file's style, such as O, B-PER, B_PER or PER_B"
+            return f"expected {self.width} columns but found {len(fields)} in {line[:60]!r}"
+        return f"{fields[self.tag]!r} is not a tag in this file's style, such as O, B-PER, B_PER or PER_B"
 
 
 def _sentences(text: str, name: str) -> list[_Sentence]:
@@ -122,7 +129,7 @@ def _sentences(text: str, name: str) -> list[_Sentence]:
         elif not layout.fields[line]:
             if rows and not sentences[-1].is_unfinished():
                 rows = None
-        elif _COMMENT.match(line) or line.upper().startswith("-DOCSTART-"):
+        elif _COMMENT.match(line):
             comments.append(line)
             rows = None
         elif sentences or not layout.is_title(line):
@@ -181,7 +188,9 @@ def _opens_with_b(rows: list[_Row]) -> bool:
 def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
     sentences = _sentences(text, name)
     space = _space_token(sentences)
-    by_character = all(len(row.token) == 1 for sentence in sentences for row in sentence.rows)
+    by_character = not space and all(
+        len(normalize("NFC", row.token)) == 1 for s in sentences for row in s.rows
+    )
     records = []
     for sentence in sentences:
         spelled, starts = _spell(sentence, space, by_character)

@@ -61,13 +61,13 @@ def _recognise(text: str, name: str) -> Reader:
         return reader
     if any(map(standoff.JSON_LINE.match, lines[:3])):
         return standoff.read_json
-    if inline.MARKUP.search(text):
+    if any(inline.MARKUP.search(line) for line in text.split("\n") if not line.startswith("## ")):
         return inline.read_inline
     if Path(name).suffix.lower() in ("", ".txt") and 2 * sum("\t" in line for line in lines) < len(lines):
         return inline.read_plain
     first = f"its first row is {lines[0][:60]!r}" if lines else "it has no rows"
     raise InputError(
-        f"{name}: not a known corpus format; {first}. Columns need the entity tag last (O, B-PER), "
+        f"{name}: not a known corpus format; {first}. Columns need an entity tag (O, B-PER), "
         "and plain text a name that ends in .txt."
     )
 
@@ -84,7 +84,10 @@ def read_records(path: str | Path, on_invalid: Callable[[str], None] | None = No
     if "\0" in text[:1000]:
         raise InputError(f"{name}: not a text file, or UTF-16 without a BOM. Save it as UTF-8.")
     problems = Problems()
-    return problems.settle(_recognise(text, name)(text, name, problems), on_invalid)
+    records = _recognise(text, name)(text, name, problems)
+    if not records:
+        raise InputError(f"{name}: the file holds no records")
+    return problems.settle(records, on_invalid)
 
 
 def _marked(record: Record) -> tuple[list[str], list[tuple[str, str]]]:

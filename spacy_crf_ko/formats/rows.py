@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 SEPARATORS = ("\t", ",", ";", "|", " ")
 
+_NOT_DATA = re.compile(r'"?#|(</?\w+>)?[\s,;|]*$')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -48,9 +49,9 @@ def best_separator(lines: Sequence[str], is_row: Callable[[list[str]], bool]) ->
 
 
 def sample_lines(text: str) -> list[str]:
-    """The first lines that are neither empty nor comments."""
+    """The first lines that are not empty, comments or lone tags such as <p>."""
     lines = text[:100_000].split("\n")
-    return [line for line in lines if line.strip(" \t,;|") and not line.startswith(("#", '"#'))][:200]
+    return [line for line in lines if not _NOT_DATA.match(line)][:200]
 
 
 def align(pieces: Sequence[str], text: str) -> list[int] | None:

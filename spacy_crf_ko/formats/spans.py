@@ -7,6 +7,7 @@ from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats.records import Entity, Record
 
 _SHOWN = 20
+_INSIDE_SYLLABLE = re.compile("(?<=[\u1100-\u1112])[\u1161-\u1175]|(?<=[\u1161-\u1175])[\u11a8-\u11c2]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -21,13 +22,15 @@ class Problems:
 
     def settle(self, records: list[Record], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
         """Check the records' spans. Raise every fault at once, or report each and leave its record out."""
-        spellings: dict[str, tuple[str, str]] = {}
+        spellings: dict[tuple[str, str], tuple[str, str]] = {}
         for record in records:
             self._check(record)
-            for entity in record.entities or ():
-                label, origin = spellings.setdefault(entity.label.casefold(), (entity.label, record.origin))
-                if label != entity.label:
-                    self.add(record, f"label {entity.label!r} is spelled {label!r} at {origin}")
+            labels = {("label", entity.label) for entity in record.entities or ()}
+            tags = {("tag", tag) for word in record.words or () for _, tag in word.morphemes}
+            for kind, name in sorted(labels | tags):
+                first, origin = spellings.setdefault((kind, name.casefold()), (name, record.origin))
+                if name != first:
+                    self.add(record, f"{kind} {name!r} is spelled {first!r} at {origin}")
         messages = [f"{r.origin}: {cause}" for r in records for cause in self._causes.get(id(r), ())]
         if on_invalid is not None:
             for message in messages:
@@ -66,6 +69,8 @@ class Problems:
             )
         elif not covered.strip():
             self.add(record, f"{label} span {start}-{end} covers no text")
+        elif _INSIDE_SYLLABLE.match(record.text, start) or _INSIDE_SYLLABLE.match(record.text, end):
+            self.add(record, f"{label} span {start}-{end} cuts a syllable: the text is decomposed (NFD)")
         elif not label.strip():
             self.add(record, f"span {start}-{end} {covered!r} has no label")
         else:

@@ -61,7 +61,7 @@ def is_treebank_row(fields: list[str]) -> bool:
     return (
         len(fields) in (_KLUE_WIDTH, _CONLLU_WIDTH)
         and bool(_INDEX.fullmatch(fields[0]))
-        and (fields[-2 if len(fields) == _KLUE_WIDTH else -4].strip("_") or "0").isdigit()
+        and bool(re.fullmatch(r"[\d.]+|_", fields[-2 if len(fields) == _KLUE_WIDTH else -4]))
     )
 
 
@@ -82,6 +82,7 @@ def read_treebank(text: str, name: str, problems: Problems) -> list[Record]:
                 f"{name}:{number}: expected a numbered word in {_KLUE_WIDTH} columns (KLUE-DP) or "
                 f"{_CONLLU_WIDTH} (CoNLL-U), but found {len(fields)} in {line[:60]!r}"
             )
+        fields[0] = fields[0].removesuffix(".0")
         if not fields[0].isdigit():  # a multiword token or an empty node
             continue
         if int(fields[0]) == 1:
@@ -121,7 +122,7 @@ def read_morphemes(text: str, name: str, problems: Problems) -> list[Record]:
             word, morphemes = analysis
             sentences[-1][0].append(_Token(word, morphemes, "+".join(tag for _, tag in morphemes)))
             ended = False
-        elif not fields or re.fullmatch(r"#.*|</?\w+>", line.strip()) or not (sentences or "/" in line):
+        elif not fields or re.fullmatch(r"#.*|</?\w+>", fields[0]) or not (sentences or "/" in line):
             ended = True
         else:
             raise InputError(f"{name}:{number}: expected a word and form/TAG + form/TAG, not {line[:60]!r}")
