@@ -1,1 +1,50 @@
-"""Conditional random fields on tensors."""
+"""Conditional random fields: Torch layers, and the flat NumPy structures that they stand on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spacy_crf_ko.crf.chain import Chain
+    from spacy_crf_ko.crf.constraints import allowed_transitions
+    from spacy_crf_ko.crf.document import GaussianCRF, SkipChainCRF
+    from spacy_crf_ko.crf.hmm import HMM
+    from spacy_crf_ko.crf.lattice import Lattice
+    from spacy_crf_ko.crf.lattice_layer import LatticeCRF
+    from spacy_crf_ko.crf.layer import CRF
+    from spacy_crf_ko.crf.semi_markov import SemiMarkovCRF
+    from spacy_crf_ko.crf.states import LatentCRF, SecondOrderCRF
+
+__all__ = [
+    "CRF",
+    "HMM",
+    "Chain",
+    "GaussianCRF",
+    "LatentCRF",
+    "Lattice",
+    "LatticeCRF",
+    "SecondOrderCRF",
+    "SemiMarkovCRF",
+    "SkipChainCRF",
+    "allowed_transitions",
+]
+
+_MODULES = {
+    "CRF": "layer",
+    "HMM": "hmm",
+    "Chain": "chain",
+    "GaussianCRF": "document",
+    "LatentCRF": "states",
+    "Lattice": "lattice",
+    "LatticeCRF": "lattice_layer",
+    "SecondOrderCRF": "states",
+    "SemiMarkovCRF": "semi_markov",
+    "SkipChainCRF": "document",
+    "allowed_transitions": "constraints",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on demand, so that users of the flat structures don't wait for Torch."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -3,25 +3,46 @@
 A batch is `scores` (N, K) with `offsets` (B + 1,): sequence b is scores[offsets[b]:offsets[b + 1]].
 """
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from spacy_crf_ko.crf import chain_kernels as kernels
-from spacy_crf_ko.crf.flat import Bools, Floats, Ints, Loss, NoPathError, checked, precision_of, require_paths
+from spacy_crf_ko.crf import local
+from spacy_crf_ko.crf.constraints import span_tags
+from spacy_crf_ko.crf.flat import (
+    FLOOR_AND_TOLERANCE,
+    OBJECTIVES,
+    UNKNOWN,
+    Bools,
+    Floats,
+    Ints,
+    Loss,
+    NoPathError,
+    RankedPath,
+    checked,
+    one_of,
+    precision_of,
+    require_paths,
+    tag_out_of_range,
+)
+from spacy_crf_ko.crf.lattice import Lattice
 from spacy_crf_ko.crf.simd import padded
-
-# By bytes a float: the floor under scaled probabilities, and the error at which logs take over.
-_FLOOR_AND_TOLERANCE = {4: (1e-32, 1e-7), 8: (1e-140, 1e-16)}
 
 
 class Chain:
     """Transition scores (K, K) as [from, to], and start and end scores (K,). -inf forbids.
 
     The scores are copied. Everything is computed at the precision of `transitions`.
+    `objective`, one of OBJECTIVES, sets the loss and the model that is decoded.
     """
 
-    def __init__(self, transitions: Floats, start: Floats, end: Floats) -> None:
+    def __init__(
+        self, transitions: Floats, start: Floats, end: Floats, objective: str = "likelihood"
+    ) -> None:
+        self.objective = one_of("objective", objective, OBJECTIVES)
         self.num_tags = tags = len(transitions)
         if tags == 0:
             raise ValueError("A chain needs at least one tag.")
@@ -32,6 +53,8 @@ class Chain:
         self.borders = np.zeros((4, width), dtype)
         self.borders[1::2, :tags] = checked("start", start, (tags,), dtype)
         self.borders[2:, :tags] += checked("end", end, (tags,), dtype)
+        if objective == "softmax":  # only the constraints are left
+            self.table[np.isfinite(self.table)] = self.borders[np.isfinite(self.borders)] = 0
 
     @property
     def transitions(self) -> Floats:
@@ -53,7 +76,7 @@ class Chain:
         factors = np.exp(self.table - shift)
         return factors, factors.T.copy(), shift
 
-    def batch(self, scores: Floats, offsets: Ints) -> tuple[Floats, Ints, int]:
+    def _batch(self, scores: Floats, offsets: Ints) -> tuple[Floats, Ints, int]:
         """The checked scores and offsets, and the length of the longest sequence."""
         scores = checked("scores", scores, (len(scores), self.num_tags), self.dtype)
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
@@ -62,40 +85,159 @@ class Chain:
             raise ValueError(f"offsets must rise from 0 to the number of positions, {len(scores)}.")
         return scores, offsets, longest
 
+    def _decoded_batch(self, scores: Floats, offsets: Ints) -> tuple[Floats, Ints, int]:
+        scores, offsets, longest = self._batch(scores, offsets)
+        if self.objective == "local":
+            scores = local.Normalised(scores, offsets, self.table, self.borders).scores
+        return scores, offsets, longest
+
     def viterbi(self, scores: Floats, offsets: Ints) -> Ints:
         """(N,) int32: each position's tag on its sequence's best path."""
-        scores, offsets, longest = self.batch(scores, offsets)
+        return self._best_path(*self._decoded_batch(scores, offsets))
+
+    def _best_path(self, scores: Floats, offsets: Ints, longest: int, gold: bool = False) -> Ints:
         path, scratch = np.empty(len(scores), np.int32), np.empty((longest, self.width), self.dtype)
         failed = kernels.viterbi(scores, offsets, self.table, self.borders, scratch, path)
         if failed >= 0:
-            raise NoPathError(failed)
+            raise NoPathError(failed, gold)
         return path
+
+    def nbest(self, scores: Floats, offsets: Ints, n: int) -> list[list[RankedPath]]:
+        """For each sequence, the tags and scores of its `n` best paths, or of all if it has fewer."""
+        scores, offsets, _ = self._decoded_batch(scores, offsets)
+        positions, tags = np.nonzero(scores != -np.inf)
+        lattice = Lattice(positions, positions + 1, tags, tags, offsets)
+        ranked = lattice.nbest(scores[positions, tags], self.transitions, self.start, self.end, n)
+        return [[RankedPath(lattice.left[nodes], score) for nodes, score in paths] for paths in ranked]
 
     def posterior(self, scores: Floats, offsets: Ints) -> "Posterior":
         """The distribution over paths, from one forward-backward pass."""
-        return Posterior(self, *self.batch(scores, offsets)[:2])
+        return Posterior(self, *self._decoded_batch(scores, offsets)[:2])
 
-    def loss(self, scores: Floats, offsets: Ints, allowed: Bools, margin: float = 0.0) -> Loss:
-        """log Z(scores + margin on tags not allowed) - log Z(scores of the (N, K) `allowed` tags)."""
-        scores, offsets, _ = self.batch(scores, offsets)
-        allowed = checked("allowed", allowed, scores.shape, np.bool_)
-        free = Posterior(self, scores + ~allowed * self.dtype.type(margin) if margin else scores, offsets)
-        d_scores, d_transitions = free.marginals, free.transition_counts
-        path = allowed.argmax(axis=1).astype(np.int32)
-        if np.count_nonzero(allowed) == len(path) and allowed[np.arange(len(path)), path].all():
-            weights, gold_scores = np.ones(len(offsets) - 1), np.empty(len(offsets) - 1)
-            kernels.subtract_path(
-                scores, offsets, path, weights, self.table, self.borders, d_scores, d_transitions, gold_scores
+    def loss(self, scores: Floats, offsets: Ints, allowed: Bools | Ints, margin: float = 0.0) -> Loss:
+        """The objective's loss, summed. `allowed` is (N, K) bool, or (N,) tags with -100 for unknown.
+
+        The likelihood's is log Z(scores + margin on tags not allowed) - log Z(scores of allowed tags).
+        The hinge needs a margin, and takes 1 in place of 0.
+        """
+        losses, d_scores, d_transitions, d_start, d_end = self.losses(scores, offsets, allowed, margin)
+        return Loss(float(losses.sum()), d_scores, d_transitions[0], d_start.sum(0), d_end.sum(0))
+
+    def losses(
+        self,
+        scores: Floats,
+        offsets: Ints,
+        allowed: Bools | Ints | None,
+        margin: float = 0.0,
+        apart: bool = False,
+    ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """Losses (B,) and their gradients (N, K), (1, K, K), (B, K) and (B, K).
+
+        `apart` gives each sequence its own transition gradient, (B, K, K). Without `allowed`, nothing
+        is taken off the log partition.
+        """
+        scores, offsets, longest = self._batch(scores, offsets)
+        tags, count = self.num_tags, len(offsets) - 1
+        counts = np.zeros((count if apart else 1, self.width, self.width), self.dtype)
+        gold = None if allowed is None else _Gold(allowed, scores.shape)
+        losses: Floats
+        margin = margin or float(self.objective == "hinge")
+        if gold is not None and margin:
+            scores = scores + ~gold.allowed * self.dtype.type(margin)
+        if self.objective == "softmax":
+            return self._softmax_losses(scores, offsets, gold, counts[:, :tags, :tags])
+        if self.objective == "local":
+            normalised = local.Normalised(scores, offsets, self.table, self.borders)
+            scores, losses, d_scores = normalised.scores, np.zeros(count), np.zeros_like(scores)
+        elif self.objective == "hinge":
+            d_scores = np.zeros_like(scores)
+            losses = self._count_path(
+                scores, offsets, self._best_path(scores, offsets, longest), 1.0, d_scores, counts
             )
-            require_paths(gold_scores, gold=True)
         else:
-            gold = Posterior(self, np.where(allowed, scores, -np.inf), offsets, gold=True)
-            gold_scores = gold.log_partition
-            d_scores -= gold.marginals
-            d_transitions -= gold.transition_counts
+            free = Posterior(self, scores, offsets)
+            losses, d_scores = free.log_partition, free.marginals
+            free.add_transition_counts(counts)
+        if gold is not None:
+            losses -= self._subtract_gold(scores, offsets, longest, gold, d_scores, counts)
+        if self.objective == "local":
+            d_scores = normalised.backpropagate(d_scores, counts)
         filled = offsets[1:] > offsets[:-1]
-        d_start, d_end = d_scores[offsets[:-1][filled]].sum(0), d_scores[offsets[1:][filled] - 1].sum(0)
-        return Loss(float((free.log_partition - gold_scores).sum()), d_scores, d_transitions, d_start, d_end)
+        d_start, d_end = np.zeros((2, count, tags), self.dtype)
+        d_start[filled], d_end[filled] = d_scores[offsets[:-1][filled]], d_scores[offsets[1:][filled] - 1]
+        return losses, d_scores, np.ascontiguousarray(counts[:, :tags, :tags]), d_start, d_end
+
+    def _softmax_losses(
+        self, scores: Floats, offsets: Ints, gold: "_Gold | None", no_counts: Floats
+    ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """The likelihood with each position as a sequence of its own, and no constraints."""
+        count, zeros = len(offsets) - 1, np.zeros_like(self.transitions)
+        allowed = None if gold is None else gold.allowed
+        losses, d_scores, *_ = Chain(zeros, zeros[0], zeros[0]).losses(
+            scores, np.arange(len(scores) + 1), allowed
+        )
+        losses = np.diff(np.append(0.0, losses.cumsum())[offsets])
+        d_start, d_end = np.zeros((2, count, self.num_tags), self.dtype)
+        return losses, d_scores, no_counts.copy(), d_start, d_end
+
+    def _subtract_gold(
+        self, scores: Floats, offsets: Ints, longest: int, gold: "_Gold", d_scores: Floats, counts: Floats
+    ) -> Floats:
+        """Takes the gold paths' counts off the gradients, and returns their (B,) scores."""
+        path = gold.path
+        if path is None:
+            restricted = np.where(gold.allowed, scores, -np.inf)
+            if self.objective != "hinge":
+                posterior = Posterior(self, restricted, offsets, gold=True)
+                d_scores -= posterior.marginals
+                counts -= posterior.add_transition_counts(np.zeros_like(counts))
+                return posterior.log_partition
+            path = self._best_path(restricted, offsets, longest, gold=True)
+        gold_scores = self._count_path(scores, offsets, path, -1.0, d_scores, counts)
+        require_paths(gold_scores, gold=True)
+        return gold_scores
+
+    def _count_path(
+        self, scores: Floats, offsets: Ints, path: Ints, weight: float, d_scores: Floats, counts: Floats
+    ) -> Floats:
+        result = np.empty(len(offsets) - 1)
+        kernels.score_paths(scores, offsets, path, self.table, self.borders, result)
+        kernels.count_paths(offsets, path, weight, d_scores, counts)
+        return result
+
+
+class _Gold:
+    """Gold labels as (N, K) `allowed` tags and, if they leave no choice, as an (N,) `path`."""
+
+    def __init__(self, labels: Bools | Ints, shape: tuple[int, ...]) -> None:
+        self._labels, self._shape = np.asarray(labels), shape
+        self.path: Ints | None = None
+        if self._labels.ndim == 1:
+            tags = checked("The gold tags", labels, shape[:1], np.int64)
+            unknown = (tags < 0) | (tags >= shape[1])
+            if not unknown.any():
+                self.path = tags.astype(np.int32)
+            elif (wrong := tags[unknown & (tags != UNKNOWN)]).size:
+                raise tag_out_of_range(wrong[0], shape[1])
+        elif np.count_nonzero(self.allowed) == shape[0]:
+            path = self.allowed.argmax(axis=1).astype(np.int32)
+            if self.allowed[np.arange(len(path)), path].all():
+                self.path = path
+
+    @cached_property
+    def allowed(self) -> Bools:
+        if self._labels.ndim == 1:
+            return (self._labels[:, None] == np.arange(self._shape[1])) | (self._labels[:, None] == UNKNOWN)
+        return checked("allowed", self._labels, self._shape, np.bool_)
+
+
+class Span(NamedTuple):
+    """Flat positions start:end, their type ("PS") and the probability of exactly that."""
+
+    start: int
+    end: int
+    label: str
+    probability: float
 
 
 class Posterior:
@@ -113,14 +255,14 @@ class Posterior:
             offsets,
             *chain.factors,
             chain.borders,
-            *_FLOOR_AND_TOLERANCE[chain.dtype.itemsize],
+            *FLOOR_AND_TOLERANCE[chain.dtype.itemsize],
             self._forward,
             self._backward,
             self.marginals,
             self.log_partition,
         ):
             for sequence in np.flatnonzero(np.isnan(self.log_partition)):
-                self._redo_in_logs(scores, sequence)
+                self._redo_in_logs(scores, int(sequence))
             require_paths(self.log_partition, gold)
 
     def _redo_in_logs(self, scores: Floats, sequence: int) -> None:
@@ -132,6 +274,7 @@ class Posterior:
         result = kernels.log_forward_backward(values, chain.transitions.astype(np.float64), forward, backward)
         self.log_partition[sequence] = result
         self.marginals[rows] = values if np.isfinite(result) else np.nan
+        self._forward[rows] = self._backward[rows] = -np.inf
         self._forward[rows, : chain.num_tags] = forward
         self._backward[rows, : chain.num_tags] = backward
         self._in_logs[rows] = True
@@ -139,22 +282,38 @@ class Posterior:
     @cached_property
     def transition_counts(self) -> Floats:
         """(K, K): the expected number of times that each transition is taken, over the batch."""
-        tags = self.chain.num_tags
-        follows = np.ones(len(self.marginals) + 1, np.bool_)
-        follows[self.offsets] = False
-        follows = follows[:-1]
-        earlier, later = (
-            self._forward[:-1],
-            np.where((follows & ~self._in_logs)[:, None], self._backward, 0)[1:],
-        )
-        if self._in_logs.any():
-            earlier = np.where(self._in_logs[:-1, None], 0, earlier)
-        counts = np.ascontiguousarray(((earlier.T @ later) * self.chain.factors[0])[:tags, :tags])
-        for t in np.flatnonzero(follows & self._in_logs):
-            counts += np.exp(
-                self._forward[t - 1, :tags, None] + self.chain.transitions + self._backward[t, :tags]
-            )
+        chain = self.chain
+        counts = self.add_transition_counts(np.zeros((1, chain.width, chain.width), chain.dtype))
+        return counts[0, : chain.num_tags, : chain.num_tags].copy()
+
+    def add_transition_counts(self, counts: Floats) -> Floats:
+        """Adds to the padded (B or 1, P, P) `counts`, and returns them."""
+        kernels.count_transitions(self.offsets, *self._tables[1:], self.chain.num_tags, counts)
         return counts
+
+    @property
+    def _tables(self) -> kernels.Tables:
+        return (
+            self.marginals,
+            self._forward,
+            self._backward,
+            self._in_logs,
+            self.chain.factors[0],
+            self.chain.table,
+        )
+
+    @cached_property
+    def pair_marginals(self) -> Floats:
+        """(N, K, K): P(y[t-1] = i, y[t] = j); zeros at the first position of a sequence."""
+        tags, in_logs = self.chain.num_tags, self._in_logs
+        follows = np.isin(np.arange(len(in_logs)), self.offsets, invert=True)
+        earlier, later = self._forward[:, :tags, None], self._backward[:, None, :tags]
+        pairs = np.zeros((len(in_logs), tags, tags), self.chain.dtype)
+        t = np.flatnonzero(follows & ~in_logs)
+        pairs[t] = earlier[t - 1] * later[t] * self.chain.factors[0][:tags, :tags]
+        t = np.flatnonzero(follows & in_logs)
+        pairs[t] = np.exp(earlier[t - 1] + self.chain.transitions + later[t])
+        return pairs
 
     def span_probability(self, starts: Ints, ends: Ints, tags: Ints) -> Floats:
         """(S,): the probability that positions starts[s]:ends[s], of one sequence, carry the (N,) `tags`."""
@@ -163,14 +322,17 @@ class Posterior:
             checked("starts", starts, result.shape, np.int64),
             checked("ends", ends, result.shape, np.int64),
             checked("tags", tags, self._in_logs.shape, np.int32),
-            self.marginals,
-            self._forward,
-            self._backward,
-            self._in_logs,
-            self.chain.factors[0],
-            self.chain.table,
+            self._tables,
             result,
         )
         if failed >= 0:
             raise ValueError(f"Span {starts[failed]}:{ends[failed]}, or a tag in it, is out of range.")
         return result
+
+    def likely_spans(self, labels: Sequence[str], threshold: float) -> list[Span]:
+        """Every span with at least that probability, by start. `labels` are the tags' BIOES names."""
+        if len(labels) != self.chain.num_tags or not threshold > 0:
+            raise ValueError(f"Expected {self.chain.num_tags} labels and a threshold above 0.")
+        kinds, tags = span_tags(labels)
+        found = kernels.likely_spans(self.offsets, tags, float(threshold), self._tables)
+        return [Span(start, end, kinds[kind], probability) for start, end, kind, probability in found]

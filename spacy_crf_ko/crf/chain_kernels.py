@@ -5,6 +5,7 @@ row 0 inside a sequence, 1 at its start, 2 at its end, 3 at both. Kernels write 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Bools, Floats, Ints
 from spacy_crf_ko.crf.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
 from spacy_crf_ko.jit import kernel
+
+# marginals, forward, backward, the rows of those two that hold logs, factors, transitions
+Tables = tuple[Floats, Floats, Floats, Bools, Floats, Floats]
 
 
 @kernel
@@ -72,7 +76,7 @@ def viterbi(
 
 
 @kernel
-def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> simd.Vector:
+def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> Any:
     """One vector of rows[row] @ matrix. Four sums hide the latency of each addition."""
     width = len(matrix)
     a = b = c = d = repeated(rows, 0.0)
@@ -212,63 +216,124 @@ def log_forward_backward(scores: Floats, transitions: Floats, forward: Floats, b
 
 
 @kernel
-def span_probabilities(
-    starts: Ints,
-    ends: Ints,
-    tags: Ints,
-    marginals: Floats,
+def count_transitions(
+    offsets: Ints,
     forward: Floats,
     backward: Floats,
     in_logs: Bools,
     factors: Floats,
     transitions: Floats,
-    result: Floats,
-) -> int:
-    """Multiplies P(y[t] | y[t-1]) along each span. Returns the first span out of range, or -1."""
+    tags: int,
+    counts: Floats,
+) -> None:
+    """Adds expected counts to (B, P, P) `counts`, or to (1, P, P) for the batch's sum."""
+    width = len(factors)
+    for sequence in range(len(offsets) - 1):
+        first, stop = offsets[sequence], offsets[sequence + 1]
+        base = (sequence % len(counts)) * width * width
+        for j in range(0, width if stop > first else 0, LANES):
+            if in_logs[first]:
+                for t in range(first + 1, stop):
+                    for i in range(tags):
+                        cell = i * width + j
+                        pair = load_repeated(forward, (t - 1) * width + i) + load(transitions, cell)
+                        pair = simd.exp(pair + load(backward, t * width + j))
+                        store(counts, base + cell, load(counts, base + cell) + pair)
+                continue
+            for i in range(0, tags, 4):
+                a = b = c = d = repeated(counts, 0.0)
+                for t in range(first + 1, stop):
+                    source, later = (t - 1) * width + i, load(backward, t * width + j)
+                    a = a + load_repeated(forward, source) * later
+                    b = b + load_repeated(forward, source + 1) * later
+                    c = c + load_repeated(forward, source + 2) * later
+                    d = d + load_repeated(forward, source + 3) * later
+                cell = i * width + j
+                for sums in (a, b, c, d):
+                    store(counts, base + cell, load(counts, base + cell) + sums * load(factors, cell))
+                    cell += width
+
+
+@kernel
+def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
+    """P(y[t] = j | y[t-1] = i)"""
+    marginals, forward, backward, in_logs, factors, transitions = tables
+    if marginals[t - 1, i] == 0:
+        return 0.0
+    if in_logs[t]:
+        pair = math.exp(np.float64(forward[t - 1, i]) + transitions[i, j] + backward[t, j])
+    else:
+        pair = np.float64(forward[t - 1, i]) * backward[t, j] * factors[i, j]
+    return pair / marginals[t - 1, i]
+
+
+@kernel
+def span_probabilities(starts: Ints, ends: Ints, tags: Ints, tables: Tables, result: Floats) -> int:
+    """Returns the first span that is out of range, or -1."""
+    marginals = tables[0]
     for span in range(len(starts)):
         if not 0 <= starts[span] <= ends[span] <= len(tags):
             return span
-        probability, i = 1.0, 0
+        probability = 1.0
         for t in range(starts[span], ends[span]):
-            j = tags[t]
-            if not 0 <= j < marginals.shape[1]:
+            if not 0 <= tags[t] < marginals.shape[1]:
                 return span
             if t == starts[span]:
-                probability = marginals[t, j]
-            elif probability > 0 and marginals[t - 1, i] > 0:
-                if in_logs[t]:
-                    pair = math.exp(0.0 + forward[t - 1, i] + transitions[i, j] + backward[t, j])
-                else:
-                    pair = 1.0 * forward[t - 1, i] * backward[t, j] * factors[i, j]
-                probability *= pair / marginals[t - 1, i]
+                probability = marginals[t, tags[t]]
             else:
-                probability = 0.0
-            i = j
+                probability *= _next_tag_probability(tables, t, tags[t - 1], tags[t])
         result[span] = 1.0 if probability > 1.0 else probability
     return -1
 
 
 @kernel
-def subtract_path(
-    scores: Floats,
-    offsets: Ints,
-    path: Ints,
-    weights: Floats,
-    transitions: Floats,
-    borders: Floats,
-    d_scores: Floats,
-    d_transitions: Floats,
-    path_scores: Floats,
+def likely_spans(
+    offsets: Ints, kinds: Ints, threshold: float, tables: Tables
+) -> list[tuple[int, int, int, float]]:
+    """(start, end, kind, probability) for `kinds` (C, 4), each row the tags B, I, E and S."""
+    marginals = tables[0]
+    found = [(0, 0, 0, 0.0) for _ in range(0)]
+    for sequence in range(len(offsets) - 1):
+        for first in range(offsets[sequence], offsets[sequence + 1]):
+            for kind in range(len(kinds)):
+                tag, inside, closing, single = kinds[kind, 0], kinds[kind, 1], kinds[kind, 2], kinds[kind, 3]
+                if marginals[first, single] >= threshold:
+                    found.append((first, first + 1, kind, min(1.0, marginals[first, single])))
+                still_open = 1.0 * marginals[first, tag]
+                for t in range(first + 1, offsets[sequence + 1]):
+                    if not still_open >= threshold:
+                        break
+                    closed = still_open * _next_tag_probability(tables, t, tag, closing)
+                    if closed >= threshold:
+                        found.append((first, t + 1, kind, min(1.0, closed)))
+                    still_open *= _next_tag_probability(tables, t, tag, inside)
+                    tag = inside
+    return found
+
+
+@kernel
+def score_paths(
+    scores: Floats, offsets: Ints, path: Ints, transitions: Floats, borders: Floats, result: Floats
 ) -> None:
-    """Scores each sequence's path, and takes its weighted counts off the gradients."""
     for sequence in range(len(offsets) - 1):
         first, last = offsets[sequence], offsets[sequence + 1] - 1
         score = 0.0
         for t in range(first, last + 1):
             score += scores[t, path[t]]
             score += borders[(t == first) + 2 * (t == last), path[t]]
-            d_scores[t, path[t]] -= weights[sequence]
             if t > first:
                 score += transitions[path[t - 1], path[t]]
-                d_transitions[path[t - 1], path[t]] -= weights[sequence]
-        path_scores[sequence] = score
+        result[sequence] = score
+
+
+@kernel
+def count_paths(
+    offsets: Ints, path: Ints, weight: float, tag_counts: Floats, transition_counts: Floats
+) -> None:
+    """Adds `weight` for each tag and transition taken; `transition_counts` is as in count_transitions."""
+    for sequence in range(len(offsets) - 1):
+        slot = sequence % len(transition_counts)
+        for t in range(offsets[sequence], offsets[sequence + 1]):
+            tag_counts[t, path[t]] += weight
+            if t > offsets[sequence]:
+                transition_counts[slot, path[t - 1], path[t]] += weight

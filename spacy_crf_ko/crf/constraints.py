@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Bools
+from spacy_crf_ko.crf.flat import Bools, Ints
 
 # BILUO and SBME are BIOES under other letters.
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
@@ -30,3 +30,13 @@ def allowed_transitions(labels: Sequence[str]) -> tuple[Bools, Bools, Bools]:
     may_end = ~is_open if np.isin(roles, ["E"]).any() else np.ones(len(labels), np.bool_)
     transitions = np.where(continues, is_open[:, None] & (kinds[:, None] == kinds), may_end[:, None])
     return transitions, ~continues, may_end
+
+
+def span_tags(labels: Sequence[str]) -> tuple[list[str], Ints]:
+    """The C types of span, and (C, 4) the indices of each one's B, I, E and S tags."""
+    index = {split_label(label): tag for tag, label in enumerate(labels)}
+    kinds = list(dict.fromkeys(kind for role, kind in index if role != "O"))
+    for kind in kinds:
+        if any((role, kind) not in index for role in "BIES"):
+            raise ValueError(f"Type {kind!r} needs all of the tags B, I, E and S.")
+    return kinds, np.array([index[role, kind] for kind in kinds for role in "BIES"], np.int64).reshape(-1, 4)

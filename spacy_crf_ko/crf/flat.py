@@ -5,9 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spacy_crf_ko.errors import InputError
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+UNKNOWN = -100  # a tag that is not known, or that stands at a masked position
+OBJECTIVES = ("likelihood", "local", "softmax", "hinge")
+# By bytes a float: the floor under scaled probabilities, and the error at which logs take over.
+FLOOR_AND_TOLERANCE = {4: (1e-32, 1e-7), 8: (1e-140, 1e-16)}
+
+
+class RankedPath(NamedTuple):
+    """A chain's tags or a lattice's nodes, and their unnormalised score."""
+
+    path: Ints
+    score: float
 
 
 class Loss(NamedTuple):
@@ -38,6 +52,16 @@ def require_paths(log_partition: Floats, gold: bool = False) -> None:
     impossible = log_partition == -np.inf
     if impossible.any():
         raise NoPathError(int(impossible.argmax()), gold)
+
+
+def tag_out_of_range(tag: int, num_tags: int) -> ValueError:
+    return ValueError(f"Tag {tag} is out of range: the tags are 0 to {num_tags - 1}.")
+
+
+def one_of(name: str, value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
 
 
 def precision_of(array: Floats) -> np.dtype[Any]:

@@ -6,7 +6,17 @@ import numpy as np
 
 from spacy_crf_ko.crf import lattice_kernels as kernels
 from spacy_crf_ko.crf.chain_kernels import longest_sequence
-from spacy_crf_ko.crf.flat import Bools, Floats, Ints, Loss, NoPathError, checked, precision_of
+from spacy_crf_ko.crf.flat import (
+    Bools,
+    Floats,
+    Ints,
+    Loss,
+    NoPathError,
+    RankedPath,
+    checked,
+    precision_of,
+    require_paths,
+)
 from spacy_crf_ko.crf.simd import LANES
 
 Scores = tuple[Floats, Floats, Floats, Floats]  # nodes (M,), transitions (R, L), start (L,), end (R,)
@@ -42,20 +52,21 @@ class Lattice:
             )
         self.graph = (self.starts, self.left, self.right, *index)
 
+    def check_shapes(self, scores: tuple[int, ...], transitions: tuple[int, ...]) -> None:
+        if scores != self.starts.shape:
+            raise ValueError(f"scores must have shape {self.starts.shape}, not {scores}.")
+        if len(transitions) != 2 or self._top_right >= transitions[0] or self._top_left >= transitions[1]:
+            raise ValueError(
+                f"transitions of shape {transitions} don't cover right ids up to {self._top_right} "
+                f"and left ids up to {self._top_left}."
+            )
+
     def check(self, scores: Floats, transitions: Floats, start: Floats, end: Floats) -> Scores:
         """The scores as the kernels take them."""
         dtype = precision_of(scores)
-        if (
-            transitions.ndim != 2
-            or self._top_right >= len(transitions)
-            or self._top_left >= transitions.shape[1]
-        ):
-            raise ValueError(
-                f"transitions of shape {transitions.shape} don't cover right ids up to {self._top_right} "
-                f"and left ids up to {self._top_left}."
-            )
+        self.check_shapes(scores.shape, transitions.shape)
         return (
-            checked("scores", scores, self.starts.shape, dtype),
+            np.ascontiguousarray(scores, dtype),
             np.ascontiguousarray(transitions, dtype),
             checked("start", start, transitions.shape[1:], dtype),
             checked("end", end, transitions.shape[:1], dtype),
@@ -72,6 +83,30 @@ class Lattice:
         if failed >= 0:
             raise NoPathError(failed)
         return path[first:]
+
+    def nbest(
+        self, scores: Floats, transitions: Floats, start: Floats, end: Floats, n: int
+    ) -> list[list[RankedPath]]:
+        """For each sequence, the nodes and scores of its `n` best paths, or of all if it has fewer."""
+        if n < 1:
+            raise ValueError(f"n must be at least 1, not {n}.")
+        shape = (len(self.starts) + len(self.offsets) - 1, n)
+        best, (nodes, ranks) = np.full(shape, -np.inf), np.full((2, *shape), -1, np.int32)
+        kernels.list_viterbi(*self.graph, *self.check(scores, transitions, start, end), best, nodes, ranks)
+        return self.read_paths(best[len(self.starts) :], nodes, ranks)
+
+    def read_paths(self, totals: Floats, nodes: Ints, ranks: Ints) -> list[list[RankedPath]]:
+        """The paths with (B, n) `totals`, from (M + B, n) int32 tables of predecessors and their ranks."""
+        require_paths(totals[:, 0])
+        scratch = np.empty(len(self.starts), np.int32)
+        return [
+            [
+                RankedPath(scratch[kernels.trace_back(nodes, ranks, row, rank, scratch) :].copy(), score)
+                for rank, score in enumerate(scores)
+                if score > -np.inf
+            ]
+            for row, scores in enumerate(totals.tolist(), len(self.starts))
+        ]
 
     def posterior(
         self, scores: Floats, transitions: Floats, start: Floats, end: Floats

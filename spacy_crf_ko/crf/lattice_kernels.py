@@ -6,6 +6,8 @@ Those of sequence b are node_offsets[b]:node_offsets[b + 1]. Kernels write into 
 
 import math
 
+import numpy as np
+
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.crf.simd import LANES
@@ -245,3 +247,73 @@ def run_probabilities(
             probability *= 0.0
         result[run] = 1.0 if probability > 1.0 else probability
     return -1
+
+
+@kernel
+def _merge(
+    others: Ints, steps: Floats, best: Floats, taken: Ints, merged: Floats, nodes: Ints, ranks: Ints
+) -> None:
+    """The best of best[others[k]] + steps[k], each a falling list, and where each came from."""
+    for k in range(len(others)):
+        taken[k] = 0
+    for rank in range(len(merged)):
+        top, choice = -math.inf, -1
+        for k in range(len(others)):
+            if best[others[k], taken[k]] + steps[k] > top:
+                top, choice = best[others[k], taken[k]] + steps[k], k
+        if choice < 0:
+            return
+        merged[rank], nodes[rank], ranks[rank] = top, others[choice], taken[choice]
+        taken[choice] += 1
+
+
+@kernel
+def list_viterbi(
+    starts: Ints,
+    left: Ints,
+    right: Ints,
+    offsets: Ints,
+    node_offsets: Ints,
+    end_offsets: Ints,
+    by_end: Ints,
+    scores: Floats,
+    transitions: Floats,
+    start: Floats,
+    end: Floats,
+    best: Floats,
+    nodes: Ints,
+    ranks: Ints,
+) -> None:
+    """Fills (M + B, n) tables, of -inf, -1 and -1, with each node's n best paths and their predecessors.
+
+    Row M + b stands for the end of sequence b.
+    """
+    steps, taken = np.empty(len(starts)), np.empty(len(starts), np.int32)
+    for sequence in range(len(offsets) - 1):
+        first, stop, closing = offsets[sequence], offsets[sequence + 1], len(starts) + sequence
+        if first == stop:
+            best[closing, 0] = 0.0
+            continue
+        for node in range(node_offsets[sequence], node_offsets[sequence + 1]):
+            if starts[node] == first:
+                best[node, 0] = np.float64(start[left[node]]) + scores[node]
+                continue
+            others = by_end[end_offsets[starts[node]] : end_offsets[starts[node] + 1]]
+            for k in range(len(others)):
+                steps[k] = np.float64(transitions[right[others[k]], left[node]]) + scores[node]
+            _merge(others, steps, best, taken, best[node], nodes[node], ranks[node])
+        others = by_end[end_offsets[stop] : end_offsets[stop + 1]]
+        for k in range(len(others)):
+            steps[k] = end[right[others[k]]]
+        _merge(others, steps, best, taken, best[closing], nodes[closing], ranks[closing])
+
+
+@kernel
+def trace_back(nodes: Ints, ranks: Ints, row: int, rank: int, path: Ints) -> int:
+    """Fills `path` from its end, out of list_viterbi's tables, and returns where it begins."""
+    filled = len(path)
+    while nodes[row, rank] >= 0:
+        row, rank = nodes[row, rank], ranks[row, rank]
+        filled -= 1
+        path[filled] = row
+    return filled

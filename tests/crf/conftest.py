@@ -90,3 +90,35 @@ def random_lattice():
         )
 
     return build
+
+
+@pytest.fixture(params=["numba", "torch"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def randomised():
+    """A layer in float64 with large random parameters."""
+    import torch
+
+    def randomise(layer, scale=1.0):
+        torch.manual_seed(0)
+        for parameter in layer.double().parameters():
+            torch.nn.init.normal_(parameter, std=scale)
+        return layer
+
+    return randomise
+
+
+@pytest.fixture
+def gradcheck():
+    """Checks function(scores) against finite differences in the scores and the layer's parameters."""
+    import torch
+
+    def check(layer, function, scores, twice=False):
+        inputs = (scores.requires_grad_(), *layer.parameters())
+        run = torch.autograd.gradgradcheck if twice else torch.autograd.gradcheck
+        assert run(lambda scores, *_: function(scores), inputs, fast_mode=True, atol=1e-7, rtol=1e-5)
+
+    return check

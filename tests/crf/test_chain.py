@@ -96,3 +96,20 @@ def test_an_empty_batch():
     chain, scores = Chain(np.zeros((2, 2)), np.zeros(2), np.zeros(2)), np.zeros((0, 2))
     assert chain.viterbi(scores, [0]).shape == (0,)
     assert chain.loss(scores, [0, 0], scores > 0).loss == 0
+
+
+@pytest.mark.parametrize("scale", [1, 200])
+def test_likely_spans_are_all_found(enumeration, scale):
+    labels, rng = ["O", "B-X", "I-X", "E-X", "S-X"], np.random.default_rng(3)
+    parameters = [
+        np.where(a, rng.normal(size=a.shape), -np.inf).astype(np.float32) for a in allowed_transitions(labels)
+    ]
+    scores, offsets, expected = rng.normal(size=(7, 5)) * scale, [0, 2, 7], {}
+    for first, stop in itertools.pairwise(offsets):
+        truth = enumeration.of_chain(scores[first:stop], *parameters)
+        for a, b in itertools.combinations(range(stop - first + 1), 2):
+            tags = (4,) if b - a == 1 else (1, *[2] * (b - a - 2), 3)
+            if (probability := truth.expect(lambda p: p[a:b] == tags)) >= 0.02:
+                expected[first + a, first + b, "X"] = probability
+    spans = Chain(*parameters).posterior(scores, offsets).likely_spans(labels, 0.02)
+    assert expected and {span[:3]: span.probability for span in spans} == pytest.approx(expected, abs=1e-4)

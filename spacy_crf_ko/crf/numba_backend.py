@@ -1,0 +1,75 @@
+"""The Numba back end: padded tensors in and out of the flat chain."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from spacy_crf_ko.crf.chain import Chain
+from spacy_crf_ko.crf.flat import UNKNOWN, offsets_of
+from spacy_crf_ko.crf.torch_chain import Problem
+
+
+class _Flat:
+    def __init__(self, problem: Problem) -> None:
+        emissions, transitions, start, end, self.mask = (tensor.numpy(force=True) for tensor in problem)
+        self.device = problem.mask.device
+        self.chain, self.offsets = Chain(transitions, start, end), offsets_of(self.mask.sum(1))
+        self.is_full = self.offsets[-1] == self.mask.size
+        self.batch = (self.flatten(emissions), self.offsets)
+
+    def flatten(self, values: NDArray[Any]) -> NDArray[Any]:
+        """(B, T, ...) -> (N, ...)"""
+        return values.reshape(self.mask.size, *values.shape[2:]) if self.is_full else values[self.mask]
+
+    def pad(self, values: NDArray[Any], padding: float = 0) -> Tensor:
+        """(N, ...) -> (B, T, ...)"""
+        shape = self.mask.shape + values.shape[1:]
+        if self.is_full:
+            return self.tensor(values.reshape(shape))
+        padded = np.full(shape, padding, values.dtype)
+        padded[self.mask] = values
+        return self.tensor(padded)
+
+    def tensor(self, values: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(values).to(self.device)
+
+
+def log_partition_and_gradients(problem: Problem, gold: Tensor | None) -> list[Tensor]:
+    flat = _Flat(problem)
+    allowed = None if gold is None else flat.flatten(gold.numpy(force=True))
+    values, d_scores, *others = flat.chain.losses(*flat.batch, allowed, apart=True)
+    return [flat.tensor(values.astype(flat.chain.dtype)), flat.pad(d_scores), *map(flat.tensor, others)]
+
+
+def viterbi(problem: Problem) -> Tensor:
+    flat = _Flat(problem)
+    return flat.pad(flat.chain.viterbi(*flat.batch).astype(np.int64), UNKNOWN)
+
+
+def nbest(problem: Problem, n: int) -> tuple[Tensor, Tensor]:
+    flat = _Flat(problem)
+    size, length = flat.mask.shape
+    tags, scores = (
+        np.full((size, n, length), UNKNOWN, np.int64),
+        np.full((size, n), -np.inf, flat.chain.dtype),
+    )
+    for row, paths in enumerate(flat.chain.nbest(*flat.batch, n)):
+        for rank, (path, score) in enumerate(paths):
+            tags[row, rank, flat.mask[row]], scores[row, rank] = path, score
+    return flat.tensor(tags), flat.tensor(scores)
+
+
+def pair_marginals(problem: Problem) -> Tensor:
+    flat = _Flat(problem)
+    return flat.pad(flat.chain.posterior(*flat.batch).pair_marginals)
+
+
+def span_probability(problem: Problem, tags: Tensor, rows: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    flat = _Flat(problem)
+    firsts = flat.offsets[rows.numpy(force=True)]
+    spans = firsts + starts.numpy(force=True), firsts + ends.numpy(force=True)
+    result = flat.chain.posterior(*flat.batch).span_probability(*spans, flat.flatten(tags.numpy(force=True)))
+    return flat.tensor(result.astype(flat.chain.dtype))
