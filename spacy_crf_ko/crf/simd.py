@@ -88,17 +88,26 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return Vector(array.dtype)(array, types.intp), emit
 
 
-@intrinsic
-def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
-    """Reads at most `count` floats; the other lanes hold -inf."""
-
+def _partial_load(rest: float) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, kind = _address(context, builder, signature, arguments)
-        rest = _lanes(kind.element, [-math.inf] * LANES)
-        mask = _first_lanes(builder, arguments[2])
-        return _call(builder, "llvm.masked.load.{}.p0", kind, kind, [pointer, _INT(4), mask, rest])
+        operands = [
+            pointer,
+            _INT(4),
+            _first_lanes(builder, arguments[2]),
+            _lanes(kind.element, [rest] * LANES),
+        ]
+        return _call(builder, "llvm.masked.load.{}.p0", kind, kind, operands)
 
-    return Vector(array.dtype)(array, types.intp, types.intp), emit
+    def typed(_: Any, array: Any, index: Any, count: Any) -> Any:
+        return Vector(array.dtype)(array, types.intp, types.intp), emit
+
+    return intrinsic(typed)
+
+
+# (array, index, count): these read at most `count` floats, and put -inf or 0 in the other lanes.
+load_first = _partial_load(-math.inf)
+load_first_or_zero = _partial_load(0.0)
 
 
 @intrinsic

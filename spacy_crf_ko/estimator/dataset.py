@@ -1,0 +1,165 @@
+"""Training data as arrays, and the features that it gives."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, repeat
+from typing import Any
+
+import numpy as np
+
+from spacy_crf_ko.crf.flat import Bools, Floats, Ints, offsets_of
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.estimator.layout import Layout, add_gradient
+from spacy_crf_ko.estimator.vocabulary import Items
+from spacy_crf_ko.jit import kernel
+
+
+class Dataset:
+    """Item t may have the labels choices[gold[t]]; the first K rows of `choices` are the single labels."""
+
+    def __init__(
+        self, items: Items, y: Iterable[Sequence[Any]], sample_weight: Any, labels: Sequence[str]
+    ) -> None:
+        y, lengths = list(y), np.diff(items.offsets)
+        if len(y) != len(lengths):
+            raise InputError(f"X has {len(lengths)} sequences and y has {len(y)}.")
+        for row in np.flatnonzero(lengths != list(map(len, y)))[:1]:
+            raise InputError(f"X[{row}] has {lengths[row]} items and y[{row}] has {len(y[row])} labels.")
+        self.items = items
+        self.weights: Floats = (
+            np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+        )
+        if self.weights.shape != lengths.shape or not (np.isfinite(self.weights) & (self.weights >= 0)).all():
+            raise InputError(f"sample_weight must be {len(y)} numbers, one a sequence, and none negative.")
+        self.item_weights = np.repeat(self.weights, lengths).astype(np.float32)
+        given = list(chain.from_iterable(y))
+        try:
+            set(given)
+        except TypeError:
+            given = [frozenset(label) if isinstance(label, set | list) else label for label in given]
+        distinct = dict.fromkeys(compress(given, (self.item_weights > 0).tolist()))
+        sets = {label: _members(label) for label in distinct}
+        self.labels = list(dict.fromkeys([*labels, *chain.from_iterable(sets.values())]))
+        if not self.labels or not self.item_weights.any():
+            raise InputError("There is nothing to learn from: y holds no label, or every weight is 0.")
+        rows = [*self.labels, *(label for label in sets if not isinstance(label, str))]
+        self.choices: Bools = np.eye(len(rows), len(self.labels), dtype=np.bool_)
+        for row in range(len(self.labels), len(rows)):
+            self.choices[row] = np.isin(self.labels, sets[rows[row]]) | (rows[row] is None)
+        row_of = {label: row for row, label in enumerate(rows)}
+        self.gold = np.fromiter(map(row_of.get, given, repeat(0)), np.int32, len(given))  # 0 at weight 0
+
+    def batch(self, sequences: Ints) -> tuple[Ints, Ints]:
+        """The positions of those sequences' items, and offsets into them."""
+        firsts = self.items.offsets[sequences]
+        lengths = self.items.offsets[sequences + 1] - firsts
+        offsets = offsets_of(lengths)
+        return np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], lengths), offsets
+
+    def add_loss(
+        self,
+        layout: Layout,
+        table: Floats,
+        objective: str,
+        sequences: Ints,
+        into: Floats,
+        active: Floats,
+        scale: float = 1.0,
+        rate: float = 1.0,
+    ) -> float:
+        """The weighted loss of those sequences under scale * table. Adds rate * its gradient to `into`."""
+        positions, offsets = self.batch(sequences)
+        scores, gold, weights = (
+            layout.scores(table, self.items, positions),
+            self.gold[positions],
+            self.weights[sequences],
+        )
+        if scale != 1:
+            scores *= np.float32(scale)
+        allowed = self.choices[gold] if len(self.choices) > len(self.labels) else gold
+        weighted = bool((weights != 1).any())
+        losses, d_scores, d_transitions, _, _ = layout.chain(table, objective, scale).losses(
+            scores, offsets, allowed, apart=weighted
+        )
+        if weighted or rate != 1:
+            d_scores *= self.item_weights[positions, None] * np.float32(rate)
+        d_transitions = rate * (np.tensordot(weights, d_transitions, 1) if weighted else d_transitions[0])
+        layout.transitions(into)[:] += (
+            d_transitions * layout.transitions(active) if len(active) else d_transitions
+        )
+        add_gradient(into, layout.shape, *self.items[:3], positions, d_scores, active)
+        return float(losses @ weights)
+
+    def features(self, num_attributes: int, min_freq: float, all_states: bool, all_transitions: bool) -> Ints:
+        """As CRFsuite's: what occurs with a known label, or one of a set, at least `min_freq` times."""
+        labels = len(self.labels)
+        candidates = self.choices & ~self.choices.all(1, keepdims=True)
+        candidates[:labels] = self.choices[:labels]
+        follows = np.ones(len(self.gold) + 1, np.bool_)
+        follows[self.items.offsets] = False
+        later, rows = np.flatnonzero(follows), len(candidates)
+        pairs = np.bincount(
+            self.gold[later - 1].astype(np.int64) * rows + self.gold[later],
+            self.item_weights[later],
+            rows * rows,
+        )
+        moves = (candidates.T @ pairs.reshape(rows, rows) @ candidates).ravel()
+        transitions = np.flatnonzero(((moves > 0) | all_transitions) & (moves >= min_freq)) - labels * labels
+        if all_states and min_freq <= 0:
+            return np.concatenate([transitions, np.arange(num_attributes * labels)])
+        seen = np.zeros((num_attributes, -(-labels // 8)), np.uint8)
+        _mark_states(*self.items[:2], self.gold, self.item_weights, np.packbits(candidates, 1), seen)
+        states = _set_bits(seen, labels)
+        if min_freq > 0:
+            layout = Layout(states, labels, np.zeros(num_attributes, np.int64))
+            totals, shares = layout.table(), candidates[self.gold] * self.item_weights[:, None]
+            entries = self.items.bounds, layout.renumbered[self.items.attributes], np.abs(self.items.values)
+            add_gradient(totals, layout.shape, *entries, np.arange(len(shares)), shares, totals[:0])
+            states = np.sort(states[layout.placement[totals[layout.slots] >= min_freq]])
+        return np.concatenate([transitions, states])
+
+    def renumber(self, layout: Layout) -> None:
+        """Gives the attributes the layout's numbers, and drops the entries that can't score."""
+        bounds, attributes, values, offsets = self.items
+        kept = _compact(bounds, attributes, values, layout.renumbered)
+        self.items = Items(bounds, attributes[:kept], values[:kept], offsets)
+
+
+def _members(label: Any) -> list[str]:
+    if label is None:
+        return []
+    members = label if isinstance(label, frozenset | tuple) else [label]
+    if not members or not all(isinstance(member, str) for member in members):
+        raise InputError(
+            f"A label is a string, a set of allowed strings, or None for unknown; not {label!r}."
+        )
+    return sorted(map(str, members))
+
+
+@kernel
+def _mark_states(
+    bounds: Ints, attributes: Ints, gold: Ints, weights: Floats, label_bits: Ints, seen: Ints
+) -> None:
+    for t in range(len(gold)):
+        for byte in range(seen.shape[1]):
+            if weights[t] > 0 and label_bits[gold[t], byte]:
+                for entry in range(bounds[t], bounds[t + 1]):
+                    seen[attributes[entry], byte] |= label_bits[gold[t], byte]
+
+
+def _set_bits(seen: Any, labels: int) -> Ints:
+    """row * labels + bit for each set bit, in order, without unpacking the zeros."""
+    cells = np.flatnonzero(seen)
+    which, bit = np.divmod(np.flatnonzero(np.unpackbits(seen.ravel()[cells])), 8)
+    row, byte = np.divmod(cells[which], seen.shape[1])
+    return row * labels + byte * 8 + bit
+
+
+@kernel
+def _compact(bounds: Ints, attributes: Ints, values: Floats, renumbered: Ints) -> int:
+    kept = first = 0
+    for t in range(1, len(bounds)):
+        for entry in range(first, bounds[t]):
+            attributes[kept], values[kept] = renumbered[attributes[entry]], values[entry]
+            kept += attributes[kept] >= 0 and values[kept] != 0
+        first, bounds[t] = bounds[t], kept
+    return kept
