@@ -1,8 +1,13 @@
 """The `._.` attributes: getters over compact data in `doc.user_data`, which survives DocBin."""
 
-from spacy.tokens import Span
+from bisect import bisect_right
 
-CONFIDENCES = "crf_confidences"  # {span_key: probability}
+from spacy.tokens import Span, Token
+
+CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
+GUESSES = "crf_guesses"  # the same, of those that a model found: a user word may replace them
+# Int64 (2, T) bounds, float32 (T,) confidences, and each token's morphemes, where "" is its own text.
+TOKENS = "crf_tokens"
 COMPLETE_LABELS = "crf_complete_labels"  # of a gold Doc: labels that its unknown tokens can't have
 GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]), ...]
 
@@ -12,8 +17,44 @@ def span_key(start: int, end: int, label: str) -> str:
 
 
 def _span_confidence(span: Span) -> float | None:
-    return span.doc.user_data.get(CONFIDENCES, {}).get(span_key(span.start_char, span.end_char, span.label_))
+    key, data = span_key(span.start_char, span.end_char, span.label_), span.doc.user_data
+    return data.get(CONFIDENCES, {}).get(key, data.get(GUESSES, {}).get(key))
+
+
+def _analysed(token: Token) -> list[tuple[int, int, int]]:
+    """(index, start, end) of the analysed tokens that this one overlaps; just itself, unless retokenized."""
+    doc = token.doc
+    if TOKENS not in doc.user_data:
+        return []
+    bounds = memoryview(doc.user_data[TOKENS][0]).cast("q")
+    starts, ends = bounds[: len(bounds) // 2], bounds[len(bounds) // 2 :]
+    if ends[-1] != doc[-1].idx + len(doc[-1]):  # copied from a longer Doc, whose offsets these are
+        return []
+    overlapped = range(bisect_right(ends, token.idx), bisect_right(starts, token.idx + len(token) - 1))
+    return [(index, starts[index], ends[index]) for index in overlapped]
+
+
+def _token_morphemes(token: Token) -> list[tuple[str, str]]:
+    analysed, text, base = _analysed(token), token.text, token.idx
+    if not analysed or analysed[0][1] < base or analysed[-1][2] > base + len(text):
+        return [(text, token.tag_)] if token.tag and not token.is_space else []
+    readings = token.doc.user_data[TOKENS][2]
+    return [
+        (form or text[start - base : end - base], tag)
+        for i, start, end in analysed
+        for form, tag in readings[i]
+    ]
+
+
+def _token_confidence(token: Token) -> float | None:
+    analysed = _analysed(token)
+    if not analysed:
+        return None
+    confidences = memoryview(token.doc.user_data[TOKENS][1]).cast("f")
+    return min(confidences[index] for index, _, _ in analysed)  # type: ignore[call-overload]
 
 
 def register_extensions() -> None:
     Span.set_extension("confidence", getter=_span_confidence, force=True)
+    Token.set_extension("morphemes", getter=_token_morphemes, force=True)
+    Token.set_extension("confidence", getter=_token_confidence, force=True)

@@ -76,3 +76,46 @@ def make_ner(
     return CrfEntityRecognizer(
         nlp.vocab, model, name, scorer=scorer, margin=margin, threshold=threshold, keep_whole=keep_whole
     )
+
+
+@registry.scorers("spacy_crf_ko.tagger_scorer.v1")
+def make_tagger_scorer() -> Callable[..., Any]:
+    from .pipeline.tagger import score_tagger
+
+    return score_tagger
+
+
+@Language.factory(
+    "crf_tagger",
+    assigns=["token.tag", "token.pos", "doc.ents"],
+    default_config=default_settings("tagger.cfg", "crf_tagger"),
+    default_score_weights={"tag_acc": 1.0, "pos_acc": 1.0, "ents_f": 1.0},
+)
+def make_tagger(
+    nlp: Language, name: str, model: Model, scorer: Callable[..., Any] | None, attribute: str, margin: float
+) -> Any:
+    from .pipeline.tagger import build_tagger
+
+    return build_tagger(nlp.vocab, model, name, attribute, scorer=scorer, margin=margin)
+
+
+@registry.scorers("spacy_crf_ko.morpheme_scorer.v1")
+def make_morpheme_scorer() -> Callable[..., Any]:
+    from .pipeline.morph_gold import score_morphemes
+
+    return score_morphemes
+
+
+@Language.factory(
+    "crf_morph",
+    assigns=["token.tag", "token.pos", "token.lemma", "token.is_sent_start", "doc.sents"],
+    retokenizes=True,
+    default_config=default_settings("morph.cfg", "crf_morph"),
+    default_score_weights={"morpheme_f": 1.0, "word_acc": 0.0, "segmentation_f": 0.0},
+)
+def make_morph(
+    nlp: Language, name: str, model: Model, scorer: Callable[..., Any] | None, margin: float
+) -> Any:
+    from .pipeline.morph import CrfMorphologizer
+
+    return CrfMorphologizer(nlp.vocab, model, name, scorer=scorer, margin=margin)

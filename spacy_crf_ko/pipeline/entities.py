@@ -1,6 +1,7 @@
 """Read and write a Doc's entities by character offsets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from .recut import BEGINS, INSIDE, OUTSIDE, cut_at
 Found = tuple[int, int, str, float]  # start, end, label, confidence
 _READ = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.IDX, attrs.LENGTH]
 _WRITTEN = _READ[:2]
+# What tagged a Doc before it had entities, and tags it again if one of them cuts a token.
+taggers: WeakKeyDictionary[Doc, Callable[[Doc], Doc]] = WeakKeyDictionary()
 
 
 def entity_table(doc: Doc) -> NDArray[np.uint64]:
@@ -32,7 +35,9 @@ def marked_spans(doc: Doc) -> list[tuple[int, int, str]]:
     return spans
 
 
-def add_entities(doc: Doc, text: str, found: Sequence[Found], rest_outside: bool = False) -> None:
+def add_entities(
+    doc: Doc, text: str, found: Sequence[Found], rest_outside: bool = False, store: str = CONFIDENCES
+) -> None:
     """Add entities, sorted and overlapping none that the Doc has, and cut tokens to fit them.
 
     With `rest_outside`, tokens of unknown status become "outside". `text` is `doc.text`.
@@ -41,15 +46,17 @@ def add_entities(doc: Doc, text: str, found: Sequence[Found], rest_outside: bool
     spans = np.array([(start, end, strings.add(label)) for start, end, label, _ in found], np.uint64)
     spans = spans.reshape(-1, 3)
     tokens = entity_table(doc)
-    if not _mark(tokens, spans, rest_outside):
+    fits = _mark(tokens, spans, rest_outside)
+    if not fits:
         cut_at(doc, text, spans[:, :2].ravel().tolist())
         tokens = entity_table(doc)
         _mark(tokens, spans, rest_outside)
     doc.from_array(_WRITTEN, tokens[:, :2])
-    if found:
-        confidences = doc.user_data.setdefault(CONFIDENCES, {})
-        for start, end, label, confidence in found:
-            confidences[span_key(start, end, label)] = confidence
+    confidences = doc.user_data.setdefault(store, {})
+    for start, end, label, confidence in found:
+        confidences[span_key(start, end, label)] = confidence
+    if not fits and doc in taggers:
+        taggers[doc](doc)
 
 
 @kernel

@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS, CONFIDENCES, span_key
+from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
 from ..features.units import Units
 from ..jit import kernel
@@ -113,8 +113,11 @@ class CrfEntityRecognizer(ChainPipe):
         for doc, entities in zip(docs, found, strict=True):
             if doc.has_annotation(attrs.ENT_IOB):
                 for span in marked_spans(doc):  # certain, as they were constraints
-                    doc.user_data.setdefault(CONFIDENCES, {}).setdefault(span_key(*span), 1.0)
-            add_entities(doc, analysis_of(doc, self.cfg["binding"]).text, entities, rest_outside=True)
+                    if span_key(*span) not in doc.user_data.get(GUESSES, ()):
+                        doc.user_data.setdefault(CONFIDENCES, {}).setdefault(span_key(*span), 1.0)
+            add_entities(
+                doc, analysis_of(doc, self.cfg["binding"]).text, entities, rest_outside=True, store=GUESSES
+            )
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
         """A function that gives the predictions' confidences at the present temperature, and which are right."""

@@ -77,7 +77,7 @@ def recut(doc: Doc, text: str, bounds: Bounds) -> None:
         new[later, _SENT_START] = -1
     new[later & (new[:, _ENT_IOB] == BEGINS), _ENT_IOB] = INSIDE
     if used[_DEP] or used[_HEAD]:
-        first_piece = bounds[0].searchsorted(old_starts)
+        first_piece = bounds[0].searchsorted(old_starts, "right") - 1
         heads = first_piece[np.where(later, sources, sources + new[:, _HEAD])]
         new[:, _HEAD] = heads - np.arange(len(new))
         new[later, _DEP] = np.uint64(doc.vocab.strings.add("dep")).view(np.int64)

@@ -45,9 +45,10 @@ class Transitions:
         return table, start, end
 
     def accumulate(self, loss: Loss) -> None:
-        self._gradient[:-1, :-1] += loss.d_transitions
-        self._gradient[-1, :-1] += loss.d_start
-        self._gradient[:-1, -1] += loss.d_end
+        rows, columns = loss.d_transitions.shape  # a lattice's take in the last row and column too
+        self._gradient[:rows, :columns] += loss.d_transitions
+        self._gradient[-1, :columns] += loss.d_start
+        self._gradient[:rows, -1] += loss.d_end
 
     def finish_update(self) -> None:
         self._squares += self._gradient**2

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from spacy.language import Language
@@ -14,7 +14,8 @@ from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GOLD_WORDS
 from ..formats.records import Entity, Record
 from ..pipeline.entities import add_entities
-from ..pipeline.recut import words_and_spaces
+from ..pipeline.recut import cut_at, words_and_spaces
+from ..pipeline.tokenizer import forget_analysis
 
 _WORD = re.compile(r"\S+")
 
@@ -37,6 +38,7 @@ def make_example(
 def record_example(nlp: Language, record: Record) -> Example:
     """The record's words, if it has any, are the gold tokens; else the tokenizer's are."""
     predicted = nlp.make_doc(record.text)
+    forget_analysis(predicted)  # spaCy trains on copies, so it would only take up memory
     gold = predicted.copy() if record.words is None else _word_doc(nlp.vocab, record)
     return Example(predicted, _annotate(gold, record))
 
@@ -69,6 +71,10 @@ def _annotate(doc: Doc, record: Record) -> Doc:
     if record.entities is not None:
         found = [(*entity, 1.0) for entity in _checked(record)]
         add_entities(doc, record.text, found, rest_outside=record.complete_labels is None)
+        if record.outside:
+            cut_at(doc, record.text, chain.from_iterable(record.outside))
+            spans = [doc.char_span(*stretch, alignment_mode="contract") for stretch in record.outside]
+            doc.set_ents([], outside=[span for span in spans if span], default="unmodified")
         doc.user_data.pop(CONFIDENCES, None)
         if record.complete_labels:
             doc.user_data[COMPLETE_LABELS] = record.complete_labels

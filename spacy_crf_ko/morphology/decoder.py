@@ -1,0 +1,71 @@
+"""Scores in, tokens out: the part of crf_morph that needs no Doc."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..crf.flat import Loss
+from ..crf.lattice import Lattice
+from ..features.table import Floats
+from ..features.units import Units
+from ..korean.analysis import Analysis
+from .dictionary import UserDictionary
+from .inventory import Inventory
+from .nodes import FIXED_EDGE, Edges, Ints, Nodes, list_nodes, score_gradients
+from .tokens import TokenReader, Tokens
+
+# How far below a character's best score a label stays in the lattice.
+_BEAM, _TRAINING_BEAM = 10.0, 14.0
+
+
+class Decoding(NamedTuple):
+    tokens: Tokens
+    nodes: Nodes
+    lattice: Lattice
+    path: Ints
+
+
+class Decoder:
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
+        self.dictionary = UserDictionary(inventory)
+        self._reader = TokenReader(inventory, self.dictionary.variants)
+        self._allowed = inventory.allowed_transitions()
+
+    def set_transitions(self, scores: Floats, temperature: float) -> None:
+        """The last row and column serve both for a break and for the text's edges."""
+        table = np.where(self._allowed, scores, np.float32(-np.inf))
+        self._transitions = (table, table[-1], table[:, -1].copy())
+        self._sharpness = np.float32(1 / temperature)
+        self._tempered = tuple(part * self._sharpness for part in self._transitions)
+
+    def decode(self, analyses: Sequence[Analysis], units: Units, scores: Floats, edges: Edges) -> Decoding:
+        nodes = list_nodes(self.inventory, units.values, scores, edges, _BEAM)
+        if self.dictionary.variants:
+            edges[units.offsets[units.offsets < len(units)]] = (
+                FIXED_EDGE  # no word reaches into the next text
+            )
+            nodes = self.dictionary.extend(nodes, units.values, scores, edges, self._transitions[0])
+        lattice = Lattice(*nodes[:4], units.offsets)
+        path = lattice.viterbi(nodes.scores, *self._transitions)
+        return Decoding(self._reader.read(analyses, units, nodes, path), nodes, lattice, path)
+
+    def confidences(self, decoding: Decoding) -> NDArray[np.float32]:
+        """(T,) the probability of each token's labels."""
+        tokens, nodes, lattice, path = decoding
+        if not tokens.keys:
+            return np.zeros(0, np.float32)
+        posterior = lattice.posterior(nodes.scores * self._sharpness, *self._tempered)
+        return posterior.run_probability(path, tokens.runs.T.ravel())[::2].astype(np.float32)
+
+    def loss(self, units: Units, scores: Floats, gold: Ints, margin: float) -> Loss:
+        """`gold` is (N,) labels, or -1 where unknown."""
+        nodes = list_nodes(
+            self.inventory, units.values, scores, np.zeros(len(units), np.uint8), _TRAINING_BEAM, gold
+        )
+        wanted = gold[nodes.starts]
+        allowed = (wanted < 0) | (wanted == nodes.labels)
+        loss = Lattice(*nodes[:4], units.offsets).loss(nodes.scores, *self._transitions, allowed, margin)
+        return loss._replace(d_scores=score_gradients(self.inventory, nodes, loss.d_scores, scores.shape))

@@ -1,0 +1,203 @@
+"""`crf_morph`: tokens, morphemes, tags, lemmas and sentences."""
+
+import threading
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+from numpy.typing import NDArray
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..crf.flat import Loss
+from ..errors import InputError
+from ..extensions import GUESSES
+from ..features.table import Floats
+from ..features.units import KOREAN, Units
+from ..formats.user_words import UserWord, read_user_words
+from ..korean.analysis import analyse
+from ..korean.spelling import Label
+from ..morphology.decoder import Decoder, Decoding
+from ..morphology.dictionary import checked_word
+from ..morphology.inventory import Inventory, learn_inventory
+from ..morphology.nodes import NO_LABEL, Ints
+from ..morphology.tokens import Tokens
+from .base import CrfPipe, require_same_text
+from .entities import taggers
+from .morph_gold import gold_labels
+from .morph_writing import Prediction, TokenWriter, required_edges
+from .tokenizer import analysis_of, forget_analysis
+from .transitions import Transitions
+
+_compiling = threading.Lock()
+
+
+class CrfMorphologizer(CrfPipe):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "crf_morph",
+        *,
+        scorer: Callable[..., Any] | None = None,
+        margin: float = 0.0,
+    ) -> None:
+        super().__init__(vocab, model, name, scorer)
+        self.margin = margin
+        self._words: dict[tuple[str, str], UserWord] = {}  # by word and tag
+        self._uncompiled: list[UserWord] = []
+        self._decoder: Decoder | None = None
+        self._writer = TokenWriter()
+
+    @property
+    def label_data(self) -> Any:
+        return self.cfg.get("inventory")
+
+    @property
+    def user_words(self) -> tuple[UserWord, ...]:
+        return tuple(self._words.values())
+
+    def add_word(self, word: str, tag: str = "", label: str = "", id: str = "", weight: float = 0.0) -> None:
+        """Teach a word, by default a proper noun. With a `label` it becomes an entity, which `id` names."""
+        self._add_words([checked_word(UserWord(word, tag, label or "", id or "", weight), self._tags())])
+
+    def add_words(self, path: str | Path) -> int:
+        """Add a file's words, all or none. Returns how many there were."""
+        words, tags = [], self._tags()
+        for line, entry in read_user_words(path):
+            try:
+                words.append(checked_word(entry, tags))
+            except InputError as error:
+                raise InputError(f"{path}:{line}: {error}") from None
+        self._add_words(words)
+        return len(words)
+
+    def _tags(self) -> list[str]:
+        if "inventory" not in self.cfg:
+            raise InputError(f"{self.name} has no weights: train it, or use spacy_crf_ko.load().")
+        return self.cfg["labels"]
+
+    def _add_words(self, words: Sequence[UserWord]) -> None:
+        with _compiling:
+            expected = len(self._words) + len(words)
+            self._words.update((word[:2], word) for word in words)
+            self._uncompiled += words
+            if len(self._words) < expected:  # an entry was replaced
+                self._decoder = None
+
+    @property
+    def decoder(self) -> Decoder:
+        with _compiling:
+            if self._decoder is None:
+                self._tags()
+                self._decoder, self._writer = Decoder(Inventory(self.cfg["inventory"])), TokenWriter()
+                self._uncompiled = list(self._words.values())
+                self.refresh()
+            if self._uncompiled:
+                self._decoder.dictionary.add(self._uncompiled)
+                self._uncompiled = []
+            return self._decoder
+
+    def refresh(self) -> None:
+        if self._decoder is not None:
+            self._decoder.set_transitions(self.transitions.scores, self.cfg["temperature"])
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: dict[str, Any] | None = None,
+        min_count: int = 1,
+    ) -> None:
+        """`min_count` is how often a character must have a label for it to be a candidate there."""
+        if labels is None:
+            words = Counter(word[1:] for eg in get_examples() for word in gold_labels(eg.reference, eg.text))
+            counts: Counter[tuple[str, Label]] = Counter()
+            for (word, spelled), count in words.items():
+                for pair in zip(word, spelled, strict=True):
+                    counts[pair] += count
+            if not counts:
+                raise InputError(
+                    f"{self.name} found no morphemes in its training data: give it KLUE-DP or CoNLL-U."
+                )
+            labels = learn_inventory(counts, min_count)
+        self.cfg["inventory"], self.cfg["labels"], self._decoder = labels, labels["tags"], None
+        self.transitions = Transitions(2 * len(self.labels), 3 * len(self.labels))
+        self.initialize_emitter(len(self.decoder.inventory.columns), get_examples(), nlp)
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        """The texts' tokens and readings, with no Docs, entities or confidences."""
+        analyses = [analyse(text, self.cfg["binding"]) for text in texts]
+        units = Units.stack((), KOREAN, [analysis.table for analysis in analyses])
+        return self.decoder.decode(analyses, units, self.emit(units), np.zeros(len(units), np.uint8)).tokens
+
+    def _decode(self, docs: Sequence[Doc]) -> tuple[Units, Decoding, list[Any]]:
+        analyses = [analysis_of(doc, self.cfg["binding"]) for doc in docs]
+        units = Units.stack(docs, KOREAN, [analysis.table for analysis in analyses])
+        decoder = self.decoder
+        edges, present = required_edges(units, bool(self._words))
+        return units, decoder.decode(analyses, units, self.emit(units), edges), present
+
+    def predict(self, docs: Iterable[Doc]) -> Prediction:
+        _, decoding, present = self._decode(list(docs))
+        return Prediction(decoding.tokens, self.decoder.confidences(decoding), present)
+
+    def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
+        docs = list(docs)
+        texts = [analysis_of(doc, self.cfg["binding"]).text for doc in docs]
+        self._writer.write(docs, texts, prediction, bool(self._words))
+        for doc in docs:
+            if GUESSES in doc.user_data:  # crf_ner has run, so nothing more needs MeCab
+                forget_analysis(doc)
+            else:
+                taggers[doc] = self
+
+    def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
+        """(N,) label ids. A spelling that the inventory lacks is unknown."""
+        inventory = self.decoder.inventory
+        gold = [NO_LABEL] * len(units)
+        for example, offset in zip(examples, units.offsets.tolist(), strict=False):
+            text = analysis_of(example.predicted, self.cfg["binding"]).text
+            require_same_text(example, text)
+            for start, word, labels in gold_labels(example.reference, text):
+                gold[offset + start : offset + start + len(word)] = inventory.label_ids(labels)
+        return np.array(gold, np.int32)
+
+    def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
+        return self.decoder.loss(units, scores, self._gold(examples, units), self.margin)
+
+    def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
+        """A function that gives the tokens' confidences at the present temperature, and which are right."""
+        units, decoding, _ = self._decode([example.predicted for example in examples])
+        wanted = self._gold(examples, units)[decoding.nodes.starts[decoding.path]]
+        wrong, unknown = (
+            np.append(0, flags.cumsum())
+            for flags in (wanted != decoding.nodes.labels[decoding.path], wanted < 0)
+        )
+        first, end = decoding.tokens.runs
+        judged = (unknown[first] == unknown[end]) & (first < end)
+
+        def judgement() -> tuple[Floats, NDArray[np.bool_]]:
+            self.refresh()
+            return self.decoder.confidences(decoding)[judged], (wrong[first] == wrong[end])[judged]
+
+        return judgement
+
+    def saved_parts(self) -> dict[str, Callable[[], bytes]]:
+        return super().saved_parts() | {"words": lambda: zlib.compress(srsly.msgpack_dumps(self.user_words))}
+
+    def loaded_parts(self) -> dict[str, Callable[[bytes], Any]]:
+        self._decoder = None
+        return super().loaded_parts() | {"words": self._load_words}
+
+    def _load_words(self, data: bytes) -> None:
+        words = map(UserWord._make, srsly.msgpack_loads(zlib.decompress(data), use_list=False))
+        self._words = {word[:2]: word for word in words}
