@@ -12,6 +12,7 @@ from ..features.units import KOREAN, Units
 from ..korean.analysis import Analysis, analyse
 from ..korean.mecab import DEFAULT_BINDING, parser
 from ..korean.tokens import mecab_tokens
+from .lexemes import adapt_vocab
 from .recut import words_and_spaces
 
 # Not in doc.user_data, which is copied at every update and serialised between processes.
@@ -23,6 +24,7 @@ class MecabTokenizer(DummyTokenizer):
 
     def __init__(self, vocab: Vocab, binding: str = DEFAULT_BINDING) -> None:
         parser(binding)  # a wrong name fails here, not at the first text
+        adapt_vocab(vocab)
         self.vocab = vocab
         self.binding = binding
 
