@@ -5,7 +5,12 @@ import sys
 import typer
 
 from ..errors import InputError
+from .convert import convert
+from .evaluate import evaluate
 from .finish import finish
+from .inspect import inspect
+from .pick import pick
+from .train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -15,6 +20,11 @@ def _describe() -> None:
     """Korean morphology, named entities and word spacing."""
 
 
+app.command()(convert)
+app.command()(train)
+app.command()(evaluate)
+app.command()(inspect)
+app.command()(pick)
 app.command()(finish)
 
 

@@ -35,3 +35,4 @@ class Record:
     # hold an entity of any other label, so () leaves everything outside `entities` unknown.
     complete_labels: tuple[str, ...] | None = None
     origin: str = field(default="", compare=False)  # "file:line", for messages
+    outside: tuple[tuple[int, int], ...] = ()  # of partial labels: stretches known to hold no entity

@@ -69,7 +69,8 @@ def align(pieces: Sequence[str], text: str) -> list[int] | None:
 
 def join(pieces: Sequence[str], spaces_before: Sequence[bool]) -> tuple[str, list[int]]:
     """The text that the pieces make, and where each starts."""
-    parts, starts, at = [], [], 0
+    parts: list[str] = []
+    starts, at = [], 0
     for piece, space in zip(pieces, spaces_before, strict=True):
         gap = " " if space and parts else ""
         parts.append(gap + piece)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats.records import Entity, Record
@@ -59,6 +60,11 @@ class Problems:
                 if not furthest or entity.end > furthest.end:
                     furthest = entity
             record.entities = trimmed
+        if record.outside:
+            known = sorted([*record.outside, *(entity[:2] for entity in record.entities or ())])
+            edges = [0, *chain.from_iterable(known), len(text)]
+            if edges != sorted(edges):
+                self.add(record, 'a stretch of "outside" overlaps another span or lies outside the text')
 
     def _trim(self, record: Record, entity: Entity) -> Entity | None:
         start, end, label = entity

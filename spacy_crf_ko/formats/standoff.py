@@ -18,7 +18,7 @@ _TEXT_KEYS = ("text", "data", "sentence", "content")
 _SPAN_KEYS = ("ents", "entities", "spans", "label", "labels", "ner")
 
 
-def _json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """Each value of a JSON array or of JSON lines, with the line on which it starts."""
     opening = re.match(r'\s*\[(?!\s*")', text)
     at = opening.end() if opening else 0
@@ -99,12 +99,18 @@ def _entity(span: Any, text: str) -> Entity:
 
 
 def _word(token: dict[str, Any]) -> Word:
-    pairs = [(m.get("form"), m.get("tag")) if isinstance(m, dict) else m for m in _items(token, "morphemes")]
+    pairs: list[Any] = [
+        (m.get("form"), m.get("tag")) if isinstance(m, dict) else m for m in _items(token, "morphemes")
+    ]
     if not all(isinstance(m, list | tuple) and [type(part) for part in m] == [str, str] for m in pairs):
         raise InputError(f"morphemes should be [form, tag] pairs, not {str(pairs)[:60]}")
     start, end = _offset(token.get("start")), _offset(token.get("end"))
     return Word(
-        start, end, tuple(map(tuple, pairs)), str(token.get("tag") or ""), str(token.get("pos") or "")
+        start,
+        end,
+        tuple((form, tag) for form, tag in pairs),
+        str(token.get("tag") or ""),
+        str(token.get("pos") or ""),
     )
 
 
@@ -151,6 +157,10 @@ def _read_value(record: Record, value: Any) -> None:
         record.words = [_word(token) for token in tokens]
     if fields.get("complete_labels") is not None:
         record.complete_labels = tuple(map(str, _items(fields, "complete_labels")))
+    if stretches := _items(fields, "outside"):
+        if not all(isinstance(stretch, list) and len(stretch) == 2 for stretch in stretches):
+            raise InputError('"outside" should be a list of [start, end] pairs')
+        record.outside = tuple((_offset(start), _offset(end)) for start, end in stretches)
     return None
 
 
@@ -182,7 +192,7 @@ def _read(values: Iterable[tuple[int, Any]], name: str, problems: Problems) -> l
 
 
 def read_json(text: str, name: str, problems: Problems) -> list[Record]:
-    return _read(_json_values(text, name), name, problems)
+    return _read(json_values(text, name), name, problems)
 
 
 def read_python(text: str, name: str, problems: Problems) -> list[Record]:
@@ -201,6 +211,8 @@ def as_ours(record: Record) -> dict[str, Any]:
         value["tokens"] = [{"text": record.text[w.start : w.end], **w._asdict()} for w in record.words]
     if record.complete_labels is not None:
         value["complete_labels"] = record.complete_labels
+    if record.outside:
+        value["outside"] = record.outside
     return value
 
 

@@ -11,7 +11,7 @@ from thinc.api import Model
 
 from ..crf.chain import Chain, Posterior
 from ..crf.constraints import allowed_transitions
-from ..crf.flat import Loss
+from ..crf.flat import OBJECTIVES, Loss, one_of
 from ..features.table import Floats
 from ..features.units import Units
 from .base import CrfPipe
@@ -21,10 +21,18 @@ class ChainPipe(CrfPipe):
     """A subclass names its `tags` and says which of them the gold allows on each unit."""
 
     def __init__(
-        self, vocab: Vocab, model: Model, name: str, scorer: Callable[..., Any] | None, margin: float
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        scorer: Callable[..., Any] | None,
+        margin: float,
+        objective: str = "likelihood",
     ) -> None:
         super().__init__(vocab, model, name, scorer)
         self.margin = margin
+        self.objective = one_of("objective", objective, OBJECTIVES)
+        self.frozen_tags: list[int] = []  # columns that training leaves as they are
         self._chains: dict[float, Chain] = {}
         self._allowed: dict[tuple[str, ...], Any] = {}
 
@@ -49,7 +57,7 @@ class ChainPipe(CrfPipe):
                 self._allowed = {self.tags: self.allowed_transitions()}
             allowed = self._allowed[self.tags]
             self._chains[temperature] = Chain(
-                *self.transitions.constrained(*allowed, temperature=temperature)
+                *self.transitions.constrained(*allowed, temperature=temperature), self.objective
             )
         return self._chains[temperature]
 
@@ -59,4 +67,8 @@ class ChainPipe(CrfPipe):
         return self.chain(temperature).posterior(scores * np.float32(1 / temperature), units.offsets)
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
-        return self.chain().loss(scores, units.offsets, self.gold_tags(examples, units), self.margin)
+        loss = self.chain().loss(scores, units.offsets, self.gold_tags(examples, units), self.margin)
+        if frozen := self.frozen_tags:
+            loss.d_scores[:, frozen] = loss.d_transitions[np.ix_(frozen, frozen)] = 0
+            loss.d_start[frozen] = loss.d_end[frozen] = 0
+        return loss

@@ -31,10 +31,16 @@ def finish_pipeline(
     }
 
 
+def check_destination(folder: Path) -> None:
+    """Only an earlier pipeline may be replaced, and a config.cfg alone does not make one."""
+    is_pipeline = (folder / "config.cfg").exists() and (folder / "vocab").is_dir()
+    if folder.exists() and not is_pipeline and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder}: exists and is not a pipeline; name a new or empty folder.")
+
+
 def save_pipeline(nlp: Language, folder: Path) -> None:
     """Replace an earlier pipeline all at once. The training text's words are not saved with it."""
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / "config.cfg").exists():
-        raise InputError(f"{folder}: holds files that are not a pipeline; name a new or empty folder.")
+    check_destination(folder)
     with atomic_folder(folder) as staged:
         nlp.to_disk(staged)
         if all(isinstance(pipe, CrfPipe) for _, pipe in nlp.components):

@@ -1,0 +1,49 @@
+"""`spacy-crf-ko inspect`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..formats.atomic import atomic_file
+from .options import ModelName, entity_recognizer, note, refuse_overwriting
+
+
+def inspect(
+    text: Annotated[str | None, typer.Argument(help="A sentence whose entities to explain.")] = None,
+    model: ModelName = None,
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(help="A corpus or raw text, from which to name the strongest features."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, max=1000, help="How many features to show in each list.")] = 10,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="An HTML page to write.")] = None,
+) -> None:
+    """Show what crf_ner has learned, or why it reads a sentence as it does."""
+    from ..bundled import open_pipeline
+    from ..report.inspection import explain, strongest_features, transition_matrix
+    from ..report.pages import render_page
+    from ..report.text import explanations_text, features_text, transitions_text
+    from ..training.corpora import read_corpus
+
+    if output:
+        refuse_overwriting(output, data or ())
+    texts = [record.text for record in read_corpus(data or ())]
+    nlp = open_pipeline(model)
+    ner = entity_recognizer(nlp)
+    matrix = transition_matrix(ner)
+    explanations = [] if text is None else explain(nlp, ner, text)
+    features = strongest_features(nlp, ner, texts, top) if data else {}
+    typer.echo(transitions_text(ner.tags, matrix) if text is None else explanations_text(explanations, top))
+    if features:
+        typer.echo(f"\n{features_text(features)}")
+    elif text is None:
+        note("Features are stored as hashes. Add --data with some text to list the strongest by name.")
+    if output:
+        parts = {"tags": ner.tags, "matrix": matrix, "features": features, "explanations": explanations}
+        with atomic_file(output) as file:
+            file.write(
+                render_page(
+                    "inspection", subject=model or "The bundled pipeline", text=text, top=top, **parts
+                )
+            )

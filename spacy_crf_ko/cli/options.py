@@ -1,0 +1,40 @@
+"""What the commands that read corpora share."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..errors import InputError
+
+Data = Annotated[list[Path], typer.Argument(help="Corpus files or folders, in any known format.")]
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", help="A pipeline's folder or package.", show_default="the bundled one"),
+]
+SkipInvalid = Annotated[
+    bool,
+    typer.Option("--skip-invalid", help="Report faulty records and leave them out, instead of stopping."),
+]
+
+
+def note(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def on_invalid(skip_invalid: bool) -> Callable[[str], None] | None:
+    return (lambda message: note(f"Left out: {message}")) if skip_invalid else None
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(output.resolve()):
+            raise InputError(f"{output}: writing there would replace the input {path}; name another output.")
+
+
+def entity_recognizer(nlp: Any) -> Any:
+    for name, component in nlp.pipeline:
+        if nlp.get_pipe_meta(name).factory == "crf_ner":
+            return component
+    raise InputError(f"This needs a crf_ner, and the pipeline has {', '.join(nlp.pipe_names) or 'nothing'}.")

@@ -1,0 +1,1 @@
+"""Evaluation and inspection of a trained pipeline, as text, JSON and pages."""

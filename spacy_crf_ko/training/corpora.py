@@ -1,0 +1,80 @@
+"""Records from any number of files and folders, DocBin included, and back to one file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from ..errors import InputError
+from ..extensions import COMPLETE_LABELS, GOLD_WORDS
+from ..formats import Entity, Record, Word, read_records
+from ..formats.atomic import atomic_path
+from ..formats.spans import Problems
+from ..pipeline.morph_gold import gold_words
+from .examples import record_doc
+
+_SUFFIXES = {".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".conll", ".conllu", ".iob", ".bio"}
+
+
+def read_corpus(paths: Iterable[Path], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
+    """Read files in any format. A folder stands for the corpus files in it and below it."""
+    records = []
+    for path in paths:
+        files = _corpus_files(path) if path.is_dir() else [path]
+        for file in files:
+            if file.suffix.lower() == ".spacy":
+                records += Problems().settle(_read_docbin(file), on_invalid)
+            else:
+                records += read_records(file, on_invalid)
+    return records
+
+
+def _corpus_files(folder: Path) -> list[Path]:
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in _SUFFIXES
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError(f"{folder}: holds no file that ends in {', '.join(sorted(_SUFFIXES))}")
+    return files
+
+
+def _read_docbin(path: Path) -> list[Record]:
+    try:
+        docs = list(DocBin(store_user_data=True).from_disk(path).get_docs(Vocab()))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: not a DocBin, or a damaged one") from None
+    return [doc_record(doc, f"{path} (text {number})") for number, doc in enumerate(docs, 1)]
+
+
+def doc_record(doc: Doc, origin: str = "") -> Record:
+    """What a gold Doc says, by character offsets."""
+    record = Record(doc.text, origin=origin)
+    complete = tuple(doc.user_data.get(COMPLETE_LABELS, ()))
+    if doc.has_annotation("ENT_IOB") or complete:
+        record.entities = [Entity(e.start_char, e.end_char, e.label_) for e in doc.ents]
+        if not doc.has_annotation("ENT_IOB", require_complete=True):
+            runs = (list(run) for outside, run in groupby(doc, lambda t: t.ent_iob_ == "O") if outside)
+            record.complete_labels = complete
+            record.outside = tuple((run[0].idx, run[-1].idx + len(run[-1])) for run in runs)
+    if GOLD_WORDS in doc.user_data or doc.has_annotation("TAG") or doc.has_annotation("POS"):
+        tags = {token.idx: (token.tag_, token.pos_) for token in doc}
+        record.words = [
+            Word(start, end, tuple((form, tag) for form, tag in pairs), *tags.get(start, ()))
+            for start, end, pairs in gold_words(doc)
+        ]
+    return record
+
+
+def write_docbin(records: Sequence[Record], path: Path) -> None:
+    vocab = Vocab()
+    docs = DocBin(store_user_data=True, docs=(record_doc(vocab, record) for record in records))
+    with atomic_path(path) as staged:
+        docs.to_disk(staged)

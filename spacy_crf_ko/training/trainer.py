@@ -1,0 +1,173 @@
+"""From records to a finished pipeline in one step."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.training.batchers import minibatch_by_words
+from thinc.api import Config, fix_random_seed
+
+from ..errors import InputError
+from ..features.index import MAX_ROWS
+from ..formats import Record
+from ..formats.summary import text_key
+from ..registry import CONFIGS
+from .examples import record_example
+from .extending import extending, marking_only
+from .finishing import finish_pipeline
+from .readers import split_off
+
+_VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 1000
+_BATCH_CHARACTERS = 900  # some 16 sentences
+_LEAST_GAIN = 0.002
+_PATIENCE_UPDATES = 50  # a small corpus needs more epochs to show a gain
+_LEAST_PATIENCE, _MOST_PATIENCE = 2, 5  # in epochs
+_FEATURES = 500_000
+
+
+class Task(NamedTuple):
+    component: str
+    config: str
+    score: str
+    layer: str  # the field of a Record that it learns from
+
+
+ENTITIES = Task("crf_ner", "ner.cfg", "ents_f", "entities")
+MORPHEMES = Task("crf_morph", "morph.cfg", "morpheme_f", "words")
+
+Batches = list[list[Record]]
+
+
+def _teaches(task: Task, record: Record) -> bool:
+    if task is MORPHEMES:
+        return any(word.morphemes for word in record.words or ())
+    return record.entities is not None and bool(record.text.strip())
+
+
+def tasks_of(records: Sequence[Record]) -> list[Task]:
+    """What the records can teach."""
+    tasks = [MORPHEMES] if any(_teaches(MORPHEMES, record) for record in records) else []
+    return [*tasks, ENTITIES] if any(record.entities for record in records) else tasks
+
+
+def split_validation(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """(training, validation): a tenth of each task's texts, with no text on both sides."""
+    held_out: set[str] = set()
+    for task in tasks_of(records):
+        keys = list(dict.fromkeys(text_key(record) for record in records if _teaches(task, record)))
+        held_out.update(split_off(keys, min(int(len(keys) * _VALIDATION_SHARE), _MOST_VALIDATION))[1])
+    sides: tuple[list[Record], list[Record]] = ([], [])
+    for record in records:
+        sides[text_key(record) in held_out].append(record)
+    return sides
+
+
+@dataclass
+class Trainer:
+    """Trains the components that the data has annotations for, adding those that `nlp` lacks."""
+
+    nlp: Language
+    max_epochs: int = 30
+    seed: int = 0
+    complete: bool = False  # whether a trained label that the data never uses is absent, not unmarked
+    say: Callable[[str], None] = lambda message: None
+    track: Callable[[Batches], Iterable[list[Record]]] = iter
+
+    def train(self, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
+        """Returns the scores on `dev`, and records them and the settings in the pipeline."""
+        tasks = tasks_of(train)
+        if not tasks:
+            raise InputError(
+                "The training data marks no entities and no morphemes. For raw text, add --words."
+            )
+        fix_random_seed(self.seed)
+        self.nlp.config["system"]["seed"] = self.seed
+        scores: dict[str, Any] = {}
+        for task in tasks:
+            scores |= self._train(task, *([r for r in part if _teaches(task, r)] for part in (train, dev)))
+        self.nlp.meta["performance"] = scores
+        return scores
+
+    def _train(self, task: Task, train: list[Record], dev: list[Record]) -> dict[str, Any]:
+        nlp, name = self.nlp, task.component
+        labels = sorted({entity.label for record in (*train, *dev) for entity in record.entities or ()})
+        is_new = name not in nlp.component_names
+        pipe: Any = self._add(task, train, labels) if is_new else nlp.get_pipe(name)
+        context: AbstractContextManager[None] = nullcontext()
+        if task is ENTITIES and not is_new:
+            unmarked = [] if self.complete else [label for label in pipe.labels if label not in labels]
+            if unmarked:
+                self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
+                train, dev = marking_only(train, labels), marking_only(dev, labels)
+            context = extending(pipe, labels if unmarked else [*pipe.labels, *labels])
+        with context:
+            epochs = self._fit(task, pipe, train, dev)
+        self._finish(pipe, train, dev, is_new)
+        sizes = {"texts": len(train), "validation": len(dev), "epochs": epochs}
+        nlp.meta.setdefault("training", {})[name] = sizes
+        return self._score(pipe, dev) if dev else {}
+
+    def _add(self, task: Task, train: list[Record], labels: list[str]) -> Any:
+        if task is ENTITIES and all(r.complete_labels == () and not r.outside for r in train):
+            raise InputError("The labels are all partial, so nothing shows what is not an entity.")
+        pipe: Any = self.nlp.add_pipe(task.component)
+        pipe.initialize(
+            lambda: self._examples(train), nlp=self.nlp, labels=labels if task is ENTITIES else None
+        )
+        return pipe
+
+    def _finish(self, pipe: Any, train: list[Record], dev: list[Record], is_new: bool) -> None:
+        held_out = list(self._examples(record for record in dev if _can_calibrate(record, pipe)))
+        docs = (self.nlp.make_doc(record.text) for record in train)
+        with self.nlp.select_pipes(enable=pipe.name):
+            # This data does not show which of a base's features matter, so all of them stay.
+            errors = finish_pipeline(self.nlp, held_out, docs, _FEATURES if is_new else MAX_ROWS)
+        if pipe.name in errors:
+            self.say(f"{pipe.name}: confidences calibrated, to an error of {errors[pipe.name]:.3f}")
+
+    def _fit(self, task: Task, pipe: Any, train: list[Record], dev: list[Record]) -> int:
+        """Examples are made a batch at a time: holding them all would take most of the memory."""
+        config = Config().from_disk(CONFIGS / task.config, interpolate=False)
+        dropout = config["training"]["dropout"]
+        optimizer, shuffler = self.nlp.create_optimizer(), random.Random(self.seed)
+        best, stale = -1.0, 0
+        for epoch in range(1, self.max_epochs + 1):
+            batches = list(_batches(shuffler.sample(train, len(train))))
+            losses: dict[str, float] = {}
+            for batch in self.track(batches):
+                pipe.update(list(self._examples(batch)), drop=dropout, sgd=optimizer, losses=losses)
+            score = self._score(pipe, dev)[task.score] if dev else None
+            shown = "" if score is None else f"  validation F1 {100 * score:5.1f}"
+            self.say(f"{pipe.name}: epoch {epoch:2}  loss {losses[pipe.name]:10,.1f}{shown}")
+            if score is not None:
+                best, stale = (score, 0) if score >= best + _LEAST_GAIN else (best, stale + 1)
+                if stale >= min(max(_PATIENCE_UPDATES / len(batches), _LEAST_PATIENCE), _MOST_PATIENCE):
+                    break
+        self.nlp.config["corpora"] = config["corpora"]
+        self.nlp.config["training"].update(config["training"], max_epochs=epoch)
+        return epoch
+
+    def _examples(self, records: Iterable[Record]) -> Iterator[Example]:
+        return (record_example(self.nlp, record) for record in records)
+
+    def _score(self, pipe: Any, records: Sequence[Record]) -> dict[str, Any]:
+        examples = list(self._examples(records))
+        docs = pipe.pipe([example.predicted for example in examples])
+        return pipe.score(
+            [Example(doc, example.reference) for doc, example in zip(docs, examples, strict=True)]
+        )
+
+
+def _can_calibrate(record: Record, pipe: Any) -> bool:
+    """Partial labels say nothing of how sure to be of the rest, nor does a tag that was never trained."""
+    if pipe.name == MORPHEMES.component:
+        return {tag for word in record.words or () for _, tag in word.morphemes} <= set(pipe.labels)
+    return record.complete_labels is None
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    return minibatch_by_words(records, _BATCH_CHARACTERS, get_length=lambda record: len(record.text))
