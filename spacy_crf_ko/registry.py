@@ -29,10 +29,17 @@ def make_tokenizer(binding: str = "mecab-python3") -> Callable[[Language], Any]:
 
 
 @registry.architectures("spacy_crf_ko.Features.v1")
-def make_features(templates: list[str], learn_rate: float = 0.1) -> Model:
+def make_features(templates: list[str], learn_rate: float = 0.1, evidence: float = 0.0) -> Model:
     from .emitters.features import build_features
 
-    return build_features(templates, learn_rate)
+    return build_features(templates, learn_rate, evidence)
+
+
+@registry.architectures("spacy_crf_ko.CrfppFeatures.v1")
+def make_crfpp_features(path: str, columns: list[str], learn_rate: float = 0.1) -> Model:
+    from .emitters.crfpp import build_crfpp_features
+
+    return build_crfpp_features(path, columns, learn_rate)
 
 
 @registry.readers("spacy_crf_ko.Corpus.v1")
@@ -68,13 +75,21 @@ def make_ner(
     model: Model,
     scorer: Callable[..., Any] | None,
     margin: float,
+    objective: str,
     threshold: float,
     keep_whole: bool,
 ) -> Any:
     from .pipeline.ner import CrfEntityRecognizer
 
     return CrfEntityRecognizer(
-        nlp.vocab, model, name, scorer=scorer, margin=margin, threshold=threshold, keep_whole=keep_whole
+        nlp.vocab,
+        model,
+        name,
+        scorer=scorer,
+        margin=margin,
+        objective=objective,
+        threshold=threshold,
+        keep_whole=keep_whole,
     )
 
 
@@ -92,11 +107,17 @@ def make_tagger_scorer() -> Callable[..., Any]:
     default_score_weights={"tag_acc": 1.0, "pos_acc": 1.0, "ents_f": 1.0},
 )
 def make_tagger(
-    nlp: Language, name: str, model: Model, scorer: Callable[..., Any] | None, attribute: str, margin: float
+    nlp: Language,
+    name: str,
+    model: Model,
+    scorer: Callable[..., Any] | None,
+    attribute: str,
+    margin: float,
+    objective: str,
 ) -> Any:
     from .pipeline.tagger import build_tagger
 
-    return build_tagger(nlp.vocab, model, name, attribute, scorer=scorer, margin=margin)
+    return build_tagger(nlp.vocab, model, name, attribute, scorer=scorer, margin=margin, objective=objective)
 
 
 @registry.scorers("spacy_crf_ko.morpheme_scorer.v1")

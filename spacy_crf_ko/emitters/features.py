@@ -7,6 +7,7 @@ import numpy as np
 import srsly
 from thinc.api import Model, Shim, to_numpy
 
+from ..features.admission import Admission
 from ..features.simd import STRIP
 from ..features.table import Floats, WeightTable
 from ..features.templates import Keys, Templates, parse_template
@@ -20,11 +21,12 @@ _NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, a
 class FeatureShim(Shim):
     """Holds the table, since Thinc's optimizers would update all of it at every step."""
 
-    def __init__(self, templates: Sequence[str], learn_rate: float) -> None:
+    def __init__(self, templates: Sequence[str], learn_rate: float, evidence: float = 0.0) -> None:
         super().__init__(None)
         self.templates = list(templates)
         self.learn_rate = learn_rate
         self.table = WeightTable(1)
+        self.admission = Admission(evidence)
         self._compiled: Templates | None = None
         self._pending: list[tuple[Keys, Floats]] = []
 
@@ -51,7 +53,8 @@ class FeatureShim(Shim):
 
     def accumulate(self, keys: Keys, gradients: Floats) -> None:
         teaches = np.flatnonzero(np.abs(gradients).max(axis=1) > _NEGLIGIBLE)
-        self._pending.append((keys[:, teaches], gradients[teaches]))
+        keys, gradients = keys[:, teaches], gradients[teaches]
+        self._pending.append((self.admission.admitted(self.table.index, keys, gradients), gradients))
 
     def finish_update(self, optimizer: Any) -> None:
         if self._pending:
@@ -81,7 +84,9 @@ class FeatureShim(Shim):
         return self
 
 
-def build_features(templates: Sequence[str], learn_rate: float) -> Model[Units, Floats]:
+def build_features(
+    templates: Sequence[str], learn_rate: float, evidence: float = 0.0
+) -> Model[Units, Floats]:
     for template in templates:
         parse_template(template)
     return Model(
@@ -90,7 +95,7 @@ def build_features(templates: Sequence[str], learn_rate: float) -> Model[Units, 
         init=_initialize,
         dims={"nO": None},
         attrs={"dropout_rate": 0.0, "resize_output": _resize},
-        shims=[FeatureShim(templates, learn_rate)],
+        shims=[FeatureShim(templates, learn_rate, evidence)],
     )
 
 
