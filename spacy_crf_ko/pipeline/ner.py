@@ -39,10 +39,11 @@ class CrfEntityRecognizer(ChainPipe):
         *,
         scorer: Callable[..., Any] | None = None,
         margin: float = 0.0,
+        objective: str = "likelihood",
         threshold: float = 0.0,
         keep_whole: bool = True,
     ) -> None:
-        super().__init__(vocab, model, name, scorer, margin)
+        super().__init__(vocab, model, name, scorer, margin, objective)
         self.threshold = threshold
         self.keep_whole = keep_whole
 
