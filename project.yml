@@ -1,0 +1,112 @@
+title: spacy_crf_ko
+description: >-
+  Train, evaluate and package Korean pipelines. `spacy project assets` downloads the corpora;
+  `--vars.data FOLDER` uses a local folder of the same layout instead.
+
+vars:
+  data: assets
+  klue: https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark
+  ud: https://raw.githubusercontent.com/UniversalDependencies
+
+directories: [assets, work]
+
+assets:
+  - dest: assets/klue-ner/train.tsv
+    url: ${vars.klue}/klue-ner-v1.1/klue-ner-v1.1_train.tsv
+  - dest: assets/klue-ner/dev.tsv
+    url: ${vars.klue}/klue-ner-v1.1/klue-ner-v1.1_dev.tsv
+    checksum: 72d339cc98c09a28dc70c6d7e2692229
+  - dest: assets/klue-dp/train.tsv
+    url: ${vars.klue}/klue-dp-v1.1/klue-dp-v1.1_train.tsv
+  - dest: assets/klue-dp/dev.tsv
+    url: ${vars.klue}/klue-dp-v1.1/klue-dp-v1.1_dev.tsv
+    checksum: 55d7dd24df6cdcbb3d535e9bd1db0664
+  - dest: assets/ud-korean-ksl/train.conllu
+    url: ${vars.ud}/UD_Korean-KSL/0c7eee87dfaec694693ff1137f13ccead15bcaee/ko_ksl-ud-train.conllu
+  - dest: assets/ud-korean-ksl/dev.conllu
+    url: ${vars.ud}/UD_Korean-KSL/0c7eee87dfaec694693ff1137f13ccead15bcaee/ko_ksl-ud-dev.conllu
+  - dest: assets/ud-korean-ksl/test.conllu
+    url: ${vars.ud}/UD_Korean-KSL/0c7eee87dfaec694693ff1137f13ccead15bcaee/ko_ksl-ud-test.conllu
+  - dest: assets/ud-korean-gsd/train.conllu
+    url: ${vars.ud}/UD_Korean-GSD/925eec22693d37a922eb546c6a9500844d271d51/ko_gsd-ud-train.conllu
+  - dest: assets/ud-korean-gsd/test.conllu
+    url: ${vars.ud}/UD_Korean-GSD/925eec22693d37a922eb546c6a9500844d271d51/ko_gsd-ud-test.conllu
+  - dest: assets/ud-korean-kaist/test.conllu
+    url: ${vars.ud}/UD_Korean-Kaist/ef244243b578e7cd0fb4fe45cd80b63de2a60e00/ko_kaist-ud-test.conllu
+  - dest: assets/ud-english-ewt/dev.conllu
+    url: ${vars.ud}/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-dev.conllu
+  - dest: assets/ud-english-ewt/test.conllu
+    url: ${vars.ud}/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-test.conllu
+
+workflows:
+  all: [prepare, train-ner, train-morph, assemble, evaluate, package]
+  sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
+
+commands:
+  - name: prepare
+    help: Turn KLUE's files into DocBin, with validation data cut from the training files.
+    script:
+      - python scripts/split.py "${vars.data}/klue-ner/train.tsv" 1000 work/ner-train.spacy work/ner-valid.spacy
+      - python scripts/split.py "${vars.data}/klue-dp/train.tsv" 100 work/morph-train.spacy work/morph-valid.spacy
+      - python -m spacy_crf_ko convert "${vars.data}/klue-ner/dev.tsv" work/ner-test.spacy
+      - python -m spacy_crf_ko convert "${vars.data}/klue-dp/dev.tsv" work/morph-test.spacy
+    deps:
+      - ${vars.data}/klue-ner/train.tsv
+      - ${vars.data}/klue-ner/dev.tsv
+      - ${vars.data}/klue-dp/train.tsv
+      - ${vars.data}/klue-dp/dev.tsv
+    outputs: &prepared
+      - work/ner-train.spacy
+      - work/ner-valid.spacy
+      - work/ner-test.spacy
+      - work/morph-train.spacy
+      - work/morph-valid.spacy
+      - work/morph-test.spacy
+
+  - name: prepare-sample
+    help: The same from the small sample in corpus/, offline.
+    script:
+      - python scripts/split.py corpus/ner-train.tsv 20 work/ner-train.spacy work/ner-valid.spacy
+      - python scripts/split.py corpus/morph-train.tsv 5 work/morph-train.spacy work/morph-valid.spacy
+      - python -m spacy_crf_ko convert corpus/ner-dev.tsv work/ner-test.spacy
+      - python -m spacy_crf_ko convert corpus/morph-dev.tsv work/morph-test.spacy
+    deps: [corpus]
+    outputs: *prepared
+
+  - name: train-ner
+    help: Train, prune and calibrate the entity model.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --output work/ner-training
+      - python -m spacy_crf_ko finish work/ner-training/model-last work/ner-valid.spacy --text work/ner-train.spacy --output work/ner
+    deps: [spacy_crf_ko/configs/ner.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/ner]
+
+  - name: train-morph
+    help: Train, prune and calibrate the morphology, on gold data alone.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/morph.cfg --paths.train work/morph-train.spacy --paths.dev work/morph-valid.spacy --output work/morph-training
+      - python -m spacy_crf_ko finish work/morph-training/model-last work/morph-valid.spacy --text work/morph-train.spacy --output work/morph
+    deps: [spacy_crf_ko/configs/morph.cfg, work/morph-train.spacy, work/morph-valid.spacy]
+    outputs: [work/morph]
+
+  - name: assemble
+    help: Put both in one pipeline.
+    script:
+      - python scripts/assemble.py work/ner work/morph --output work/pipeline
+    deps: [work/ner, work/morph]
+    outputs: [work/pipeline]
+
+  - name: evaluate
+    help: Score the pipeline on the test data.
+    script:
+      - python -m spacy evaluate work/pipeline work/ner-test.spacy --output work/ner-scores.json
+      - python -m spacy evaluate work/pipeline work/morph-test.spacy --output work/morph-scores.json
+    deps: [work/pipeline, work/ner-test.spacy, work/morph-test.spacy]
+    outputs: [work/ner-scores.json, work/morph-scores.json]
+
+  - name: package
+    help: Build a wheel, ko_crf, that `spacy.load("ko_crf")` opens once it is installed.
+    script:
+      - python -m spacy package work/pipeline work --build wheel --force
+    deps: [work/pipeline]
+    outputs: [work/ko_crf-0.1.0/dist]
