@@ -5,6 +5,8 @@ description: >-
 
 vars:
   data: assets
+  encoder: klue/roberta-base
+  gpu: -1
   klue: https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark
   ud: https://raw.githubusercontent.com/UniversalDependencies
 
@@ -40,6 +42,13 @@ assets:
 
 workflows:
   all: [prepare, train-ner, train-morph, assemble, evaluate, package]
+  cnn: [prepare, train-cnn]
+  bilstm: [prepare, train-bilstm]
+  sum: [prepare, train-sum]
+  transformer: [prepare, train-transformer, package-transformer]
+  shared-transformer: [prepare, train-shared-transformer]
+  best: [prepare, train-ner, train-transformer, combine-best]
+  tagger: [train-tagger]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -110,3 +119,66 @@ commands:
       - python -m spacy package work/pipeline work --build wheel --force
     deps: [work/pipeline]
     outputs: [work/ko_crf-0.1.0/dist]
+
+  - name: train-cnn
+    help: Train and calibrate entities on the CNN emitter.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner_cnn.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --gpu-id ${vars.gpu} --output work/cnn-training
+      - python -m spacy_crf_ko finish work/cnn-training/model-last work/ner-valid.spacy --output work/cnn
+    deps: [spacy_crf_ko/configs/ner_cnn.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/cnn]
+
+  - name: train-bilstm
+    help: The same on the BiLSTM emitter.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner_bilstm.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --gpu-id ${vars.gpu} --output work/bilstm-training
+      - python -m spacy_crf_ko finish work/bilstm-training/model-last work/ner-valid.spacy --output work/bilstm
+    deps: [spacy_crf_ko/configs/ner_bilstm.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/bilstm]
+
+  - name: train-sum
+    help: The same on hashed features and a CNN, trained together.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner_sum.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --gpu-id ${vars.gpu} --output work/sum-training
+      - python -m spacy_crf_ko finish work/sum-training/model-last work/ner-valid.spacy --text work/ner-train.spacy --output work/sum
+    deps: [spacy_crf_ko/configs/ner_sum.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/sum]
+
+  - name: train-transformer
+    help: The same on a fine-tuned transformer.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner_transformer.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --paths.encoder "${vars.encoder}" --gpu-id ${vars.gpu} --output work/transformer-training
+      - python -m spacy_crf_ko finish work/transformer-training/model-last work/ner-valid.spacy --output work/transformer
+    deps: [spacy_crf_ko/configs/ner_transformer.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/transformer]
+
+  - name: train-shared-transformer
+    help: The same with the transformer as a component that others can listen to.
+    script:
+      - python -m spacy train spacy_crf_ko/configs/ner_shared_transformer.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --paths.encoder "${vars.encoder}" --gpu-id ${vars.gpu} --output work/shared-transformer-training
+      - python -m spacy_crf_ko finish work/shared-transformer-training/model-last work/ner-valid.spacy --output work/shared-transformer
+    deps: [spacy_crf_ko/configs/ner_shared_transformer.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    outputs: [work/shared-transformer]
+
+  - name: package-transformer
+    help: Build a wheel, ko_crf_trf, of the transformer pipeline.
+    script:
+      - python -m spacy package work/transformer work --name crf_trf --version 0.1.0 --build wheel --force
+    deps: [work/transformer]
+    outputs: [work/ko_crf_trf-0.1.0/dist]
+
+  - name: combine-best
+    help: Sum the transformer and the hashed features, trained apart.
+    script:
+      - python -m spacy_crf_ko combine work/transformer work/ner --weight 0.5 --weight 0.5 --output work/best-sum
+      - python -m spacy_crf_ko finish work/best-sum work/ner-valid.spacy --text work/ner-train.spacy --output work/best
+    deps: [work/transformer, work/ner]
+    outputs: [work/best]
+
+  - name: train-tagger
+    help: Train crf_tagger on spaCy's tok2vec, on UD English EWT.
+    script:
+      - python scripts/split.py "${vars.data}/ud-english-ewt/dev.conllu" 200 work/tagger-train.spacy work/tagger-valid.spacy
+      - python -m spacy train spacy_crf_ko/configs/tagger_tok2vec.cfg --paths.train work/tagger-train.spacy --paths.dev work/tagger-valid.spacy --output work/tagger
+    deps: [spacy_crf_ko/configs/tagger_tok2vec.cfg, "${vars.data}/ud-english-ewt/dev.conllu"]
+    outputs: [work/tagger]
