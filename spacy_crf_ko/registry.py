@@ -29,10 +29,12 @@ def make_tokenizer(binding: str = "mecab-python3") -> Callable[[Language], Any]:
 
 
 @registry.architectures("spacy_crf_ko.Features.v1")
-def make_features(templates: list[str], learn_rate: float = 0.1, evidence: float = 0.0) -> Model:
+def make_features(
+    templates: list[str], learn_rate: float = 0.1, evidence: float = 0.0, lexicon: str | None = None
+) -> Model:
     from .emitters.features import build_features
 
-    return build_features(templates, learn_rate, evidence)
+    return build_features(templates, learn_rate, evidence, lexicon)
 
 
 @registry.architectures("spacy_crf_ko.CrfppFeatures.v1")
@@ -140,3 +142,16 @@ def make_morph(
     from .pipeline.morph import CrfMorphologizer
 
     return CrfMorphologizer(nlp.vocab, model, name, scorer=scorer, margin=margin)
+
+
+@Language.factory(
+    "crf_identifiers",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    retokenizes=True,
+    default_config={"labels": None},
+)
+def make_identifiers(nlp: Language, name: str, labels: list[str] | None) -> Any:
+    from .korean.mecab import DEFAULT_BINDING
+    from .pipeline.identifiers import IdentifierRuler
+
+    return IdentifierRuler(getattr(nlp.tokenizer, "binding", DEFAULT_BINDING), labels)

@@ -1,0 +1,133 @@
+"""Identifiers that rules can find. A compiled scan keeps ordinary text away from the patterns."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jit import kernel
+from .addresses import COUNTERS, find_addresses
+from .analysis import CHAR, END, START, Table
+from .hashing import to_text
+from .numbers import CHECKED, GUESSED, Hit, find_numbers
+from .whole import EMAIL, URL
+
+LABELS = ("PHONE", "EMAIL", "URL", "RRN", "BRN", "CARD", "ACCOUNT", "ADDRESS")
+
+_DOT = r"(?: ?(?:\.|점|닷|쩜|\(dot\)|\[dot\]) ?)"
+_PROVIDER = "(?:naver|gmail|daum|hanmail|nate|kakao|네이버|지메일|다음|한메일|네이트)"
+_SPELLED_EMAIL = (
+    r"(?<![\w.+-])[가-힣]{1,12}@(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}"
+    r"|(?<![a-z0-9_.+-])[a-z0-9_.+-]{1,64}+ ?(?:@|골뱅이|\(at\)|\[at\]) ?"
+    rf"(?:(?:[a-z0-9-]{{1,63}}+|{_PROVIDER})(?:(?:{_DOT}|,)(?:com|net|org|co|ac|or|go|kr|컴|넷)){{1,2}}|{_PROVIDER})"
+)
+_OTHER_DOMAIN = (
+    r"(?<![A-Za-z0-9.-])(?:[a-z0-9-]{1,63}+\.){1,4}"
+    r"(?:be|gl|gg|im|cc|us|uk|jp|cn|shop|store|site|xyz|link|page|blog)"
+    r"(?![a-z0-9])(?:/[A-Za-z0-9_./?=&%-]*[A-Za-z0-9])?"
+)
+_WEB = re.compile(rf"(?P<EMAIL>{EMAIL})|(?P<SPELLED>(?i:{_SPELLED_EMAIL}))|(?P<URL>{URL}|{_OTHER_DOMAIN})")
+
+_NUMBERS, _ON_WEB, _ADDRESSES = 1, 2, 4  # what a text may hold
+_DIGIT, _DIGIT_LIKE, _SEPARATOR, _LATIN, _STREET_END, _COUNTER, _UNIT = 1, 2, 4, 8, 16, 32, 64
+
+
+def _character_classes() -> NDArray[np.uint8]:
+    classes = np.zeros(0x10000, np.uint8)
+    for flag, characters in {
+        _DIGIT: "0123456789",
+        _DIGIT_LIKE: "공영일이삼사오육륙칠팔구하나둘oOlI*xX●○#",
+        _SEPARATOR: " -./,()‐‑‒–—―−ㅡー_~·ㆍ에다시",
+        _LATIN: "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
+        _STREET_END: "로길동리읍면산하",
+        _COUNTER: COUNTERS,
+        _UNIT: "동호가층F-",
+    }.items():
+        classes[list(map(ord, characters))] |= flag
+    return classes
+
+
+_CLASSES = _character_classes()
+
+
+def find_identifiers(table: Table) -> list[Hit]:
+    """Sorted spans that don't overlap, in characters of the text as given."""
+    possible = _scan(table, _CLASSES)
+    if not possible:
+        return []
+    text = to_text(table[:, CHAR])
+    taken, found = bytearray(len(text)), []
+    for start, end, label, confidence in _candidates(text, table, possible):
+        if 1 not in taken[start:end]:
+            taken[start:end] = b"\1" * (end - start)
+            found.append((int(table[start, START]), int(table[end - 1, END]), label, confidence))
+    return sorted(found)
+
+
+def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
+    if possible & _ON_WEB:
+        for match in _WEB.finditer(text):
+            spelled = match.lastgroup == "SPELLED"
+            yield *match.span(), "URL" if match["URL"] else "EMAIL", GUESSED if spelled else CHECKED
+    numbers = [*find_numbers(text)] if possible & _NUMBERS else []
+    yield from (hit for hit in numbers if hit[3] > GUESSED)
+    if possible & _ADDRESSES:
+        pieces, done = [], 0
+        for start, end, *_ in sorted(hit for hit in numbers if hit[3] > GUESSED):
+            pieces += [text[done:start], "\n" * (end - max(start, done))]  # no address runs into a number
+            done = max(done, end)
+        yield from find_addresses("".join(pieces) + text[done:], table)
+    yield from numbers
+
+
+@kernel
+def _code(table: Table, i: int) -> int:
+    return min(np.int64(table[i, CHAR]), 0xFFFF) if i < len(table) else 0
+
+
+@kernel
+def _scan(table: Table, classes: NDArray[np.uint8]) -> int:
+    """Flags for the families of patterns that could match."""
+    possible = digits = digit_likes = gap = 0
+    before = earlier = 0  # the last two characters that are not spaces
+    after_street = False  # whether the number being read follows 로, 길, 동...
+    for i in range(len(table)):
+        code, following = _code(table, i), _code(table, i + 1)
+        kind = classes[code]
+        if kind & (_DIGIT | _DIGIT_LIKE):
+            digits, digit_likes, gap = digits + (kind & _DIGIT), digit_likes + 1, 0
+            if digits >= 6 or digit_likes >= 9:
+                possible |= _NUMBERS
+        elif kind & _SEPARATOR and gap < 4:
+            gap += 1
+            if code == ord(","):  # only a mobile number, which is longer, is taken with commas in it
+                digits = 0
+        else:
+            digits = digit_likes = 0
+
+        if kind & _DIGIT:
+            if not classes[before] & _DIGIT or table[i - 1, CHAR] == ord(" "):
+                after_street = classes[before] & _STREET_END != 0 and earlier != ord("으")
+            unit = _code(table, i + 2) if following == ord(" ") else following
+            if classes[unit] & _UNIT or (after_street and not classes[following] & (_DIGIT | _COUNTER)):
+                possible |= _ADDRESSES
+        elif _is_web_sign(before, code, following, classes):
+            possible |= _ON_WEB
+        if code != ord(" "):
+            earlier, before = before, code
+    return possible
+
+
+@kernel
+def _is_web_sign(before: int, code: int, following: int, classes: NDArray[np.uint8]) -> bool:
+    """Whether this is the mark of @, 골뱅이, (at), :// or a.com."""
+    if code == ord("."):
+        return classes[before] & (_LATIN | _DIGIT) != 0 and classes[following] & _LATIN != 0
+    if code == ord("t"):
+        return before == ord("a") and (following == ord(")") or following == ord("]"))
+    return (
+        code == ord("@")
+        or (code == ord("뱅") and before == ord("골"))
+        or (code == ord("/") and before == ord(":"))
+    )
