@@ -1,19 +1,26 @@
 """The linear emitter: a unit's scores are the sum of its features' weights."""
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import srsly
 from thinc.api import Model, Shim, to_numpy
 
+from ..errors import InputError
 from ..features.admission import Admission
+from ..features.lexicon import Lexicon
 from ..features.simd import STRIP
 from ..features.table import Floats, WeightTable
 from ..features.templates import Keys, Templates, parse_template
-from ..features.units import Units
+from ..features.units import KOREAN, Units
 
 NAME = "crf_features"
+BUNDLED = "bundled"  # names the lexicon of the bundled entity model
+_BUNDLED_EMITTER = Path(__file__).parents[1] / "model" / "crf_ner" / "model"
 _BLOCK = 512  # units whose keys fit in the processor's cache
 _NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
 
@@ -27,17 +34,24 @@ class FeatureShim(Shim):
         self.learn_rate = learn_rate
         self.table = WeightTable(1)
         self.admission = Admission(evidence)
+        self.lexicon: Lexicon | None = None
         self._compiled: Templates | None = None
         self._pending: list[tuple[Keys, Floats]] = []
 
+    def described(self, units: Units) -> Units:
+        """The units with the lexicon's attributes, which only Korean characters have."""
+        return self.lexicon.describe(units) if self.lexicon and units.schema is KOREAN else units
+
     def keys(self, units: Units, start: int, end: int) -> Keys:
         """(templates, end - start)"""
+        units = self.described(units)
         if self._compiled is None or self._compiled.schema is not units.schema:
             self._compiled = Templates(self.templates, units.schema)
         return self._compiled.keys(units.values, start, end)
 
     def score(self, units: Units, dropout: float = 0.0) -> tuple[Floats, list[Keys]]:
         """(N, K) scores and, under dropout, the keys that gave them."""
+        units = self.described(units)
         size, width = len(units), self.table.width
         scores = np.empty(size * width + STRIP, np.float32)
         used = []
@@ -75,26 +89,31 @@ class FeatureShim(Shim):
         """The table stays on the CPU."""
 
     def to_bytes(self) -> bytes:
-        return srsly.msgpack_dumps({"templates": self.templates, "table": self.table.to_dict()})
+        lexicon = self.lexicon and self.lexicon.to_dict()
+        return srsly.msgpack_dumps(
+            {"templates": self.templates, "table": self.table.to_dict(), "lexicon": lexicon}
+        )
 
     def from_bytes(self, data: bytes) -> "FeatureShim":
         saved = srsly.msgpack_loads(data)
         self.templates, self._compiled = list(saved["templates"]), None
         self.table = WeightTable.from_dict(saved["table"])
+        self.lexicon = Lexicon.from_dict(saved["lexicon"]) if saved.get("lexicon") else None
         return self
 
 
 def build_features(
-    templates: Sequence[str], learn_rate: float, evidence: float = 0.0
+    templates: Sequence[str], learn_rate: float, evidence: float = 0.0, lexicon: str | None = None
 ) -> Model[Units, Floats]:
+    """`lexicon` is read at initialisation. A saved model holds its own copy, and so loads without it."""
     for template in templates:
         parse_template(template)
     return Model(
         NAME,
         _forward,
-        init=_initialize,
+        init=partial(_initialize, lexicon),
         dims={"nO": None},
-        attrs={"dropout_rate": 0.0, "resize_output": _resize},
+        attrs={"dropout_rate": 0.0, "reads_docs": False, "resize_output": _resize},
         shims=[FeatureShim(templates, learn_rate, evidence)],
     )
 
@@ -104,8 +123,26 @@ def feature_shims(model: Model) -> list[FeatureShim]:
     return [shim for layer in model.walk() for shim in layer.shims if isinstance(shim, FeatureShim)]
 
 
-def _initialize(model: Model, X: Units | None = None, Y: Any = None) -> None:
-    feature_shims(model)[0].table = WeightTable(model.get_dim("nO"))
+def read_lexicon(name: str) -> Lexicon:
+    """The bundled lexicon, or one from a file that scripts/build_lexicon.py wrote."""
+    if name == BUNDLED:
+        return _bundled_lexicon()
+    try:
+        return Lexicon.from_dict(srsly.read_msgpack(name))
+    except (OSError, ValueError, KeyError, TypeError, zlib.error) as error:
+        raise InputError(f"{name}: not a lexicon's file, nor the word {BUNDLED!r} ({error})") from None
+
+
+@cache
+def _bundled_lexicon() -> Lexicon:
+    ((shim,),) = srsly.read_msgpack(_BUNDLED_EMITTER)["shims"]
+    return Lexicon.from_dict(srsly.msgpack_loads(shim)["lexicon"])
+
+
+def _initialize(lexicon: str | None, model: Model, X: Units | None = None, Y: Any = None) -> None:
+    shim = feature_shims(model)[0]
+    shim.table = WeightTable(model.get_dim("nO"))
+    shim.lexicon = None if lexicon is None else read_lexicon(lexicon)
 
 
 def _resize(model: Model, width: int) -> Model:

@@ -1,15 +1,16 @@
 """A batch of the things that a CRF labels, as flat arrays."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..korean import analysis
+from ..korean.cleaning import BREAK
 
 
 class Attribute(NamedTuple):
@@ -83,3 +84,28 @@ class Units:
         first, last = self.offsets[text : text + 2].tolist()
         starts = self.column("start")
         return max(bisect_right(starts, start, first, last) - 1, first), bisect_left(starts, end, first, last)
+
+    def windows(self) -> Iterator[tuple[int, int, "Units"]]:
+        """(first text, first unit, units) of parts that fit in a cache, for Korean units.
+
+        A part holds whole texts, or one stretch of a long text that no link leads out of.
+        """
+        offsets, first = self.offsets.tolist(), 0
+        for text, (start, end) in enumerate(pairwise(offsets)):
+            if end - start > analysis.WINDOW:
+                if first < text:
+                    yield first, offsets[first], self._part(offsets[first : text + 1])
+                rows = self.values[start:end]
+                free = np.flatnonzero((rows[:, analysis.CHAR_BACK] == 0) & (rows[:, analysis.KIND] > BREAK))
+                chosen = np.append(free, len(rows))[
+                    free.searchsorted(range(analysis.WINDOW, len(rows), analysis.WINDOW))
+                ]
+                for cuts in pairwise(sorted({start, *(start + chosen).tolist(), end})):
+                    yield text, cuts[0], self._part(cuts)
+                first = text + 1
+            elif end - offsets[first] >= analysis.WINDOW // 2 or text == len(offsets) - 2:
+                yield first, offsets[first], self._part(offsets[first : text + 2])
+                first = text + 1
+
+    def _part(self, offsets: Sequence[int]) -> "Units":
+        return Units((), self.schema, self.values[offsets[0] : offsets[-1]], np.array(offsets) - offsets[0])

@@ -65,8 +65,12 @@ def _separator(lines: list[str]) -> str:
         return "\t"
     for separator in ",;|":
         rows = [fields for line in lines if len(fields := split_row(line, separator)) > 1]
-        fitting = sum(bool(_TAG.fullmatch(row[1])) or _is_mecab(row) or _is_heading(row) for row in rows)
-        if 2 * fitting > len(rows) or (not rows and all(line.rstrip().endswith(separator) for line in lines)):
+        fitting = sum(bool(_TAG.fullmatch(row[1])) or _is_mecab(row) for row in rows)
+        if (
+            2 * fitting > len(rows)
+            or any(map(_is_heading, rows[:3]))
+            or (not rows and all(line.rstrip().endswith(separator) for line in lines))
+        ):
             return separator
     return " " if any(_COMMON_TAG.fullmatch(field) for line in lines for field in line.split()[1:]) else "\t"
 

@@ -1,5 +1,6 @@
 """One table per text: a row for each cleaned character, with MeCab's reading of it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ JOINED, START, END = range(31, 34)  # JOINED: this unit and the one before are i
 WIDTH = len(COLUMNS)
 
 FIRST, MIDDLE, LAST, ONLY = range(1, 5)  # places; whitespace has 0
+WINDOW = 8192  # a longer text is worked on in parts, cut at a break or else at twice this length
 _PIECE = 256  # MeCab's time is quadratic in a run of letters, digits or symbols
 
 
@@ -53,9 +55,13 @@ class Analysis(NamedTuple):
 def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
     typed, codes, kinds, bounds = clean(text)
     cleaned, parse = to_text(codes), parser(binding)
-    cuts = _cut_pieces(kinds).tolist()
-    output = "".join([parse(cleaned[cuts[i] : cuts[i + 1]]) for i in range(len(cuts) - 1)])
-    table = _tabulate(codes, kinds, bounds, to_codes(output))
+    table = np.zeros((len(codes), WIDTH), np.uint32)
+    first, outputs = 0, []
+    for start, end in pairwise(_cut_pieces(kinds).tolist()):
+        outputs.append(parse(cleaned[start:end]))
+        if end == len(codes) or end - first >= WINDOW * (1 if cleaned[end - 1] == "\n" else 2):
+            _tabulate(table, codes, kinds, bounds, first, end, to_codes("".join(outputs)))
+            first, outputs = end, []
     for start, end in whole_spans(cleaned):
         table[start + 1 : end, JOINED] = 1
     return Analysis(text, typed, binding, table)
@@ -87,9 +93,12 @@ def _place(i: int, start: int, end: int) -> int:
 
 
 @kernel
-def _tabulate(codes: Codes, kinds: NDArray[np.uint8], bounds: Codes, output: Codes) -> Table:
+def _tabulate(
+    table: Table, codes: Codes, kinds: NDArray[np.uint8], bounds: Codes, first: int, end: int, output: Codes
+) -> None:
+    """Fill rows first:end from MeCab's output for them. No link leads out of them."""
+    table, codes, kinds, bounds = table[first:end], codes[first:end], kinds[first:end], bounds[first:]
     size = len(codes)
-    table = np.zeros((size, WIDTH), np.uint32)
     for i in range(size):
         code, kind = np.int64(codes[i]), kinds[i]
         table[i, CHAR], table[i, KIND], table[i, START], table[i, END] = code, kind, bounds[i], bounds[i + 1]
@@ -105,7 +114,6 @@ def _tabulate(codes: Codes, kinds: NDArray[np.uint8], bounds: Codes, output: Cod
     _describe_words(table, codes, is_nominal)
     _link(table, np.int64(PLACE), np.int64(MORPHEME_BACK))
     _link(table, np.int64(WORD_PLACE), np.int64(WORD_BACK))
-    return table
 
 
 @kernel

@@ -107,7 +107,8 @@ def _clean(typed: Codes, plain: Codes, kind_of: NDArray[np.uint8]) -> tuple[Code
                 codes[n - 1] = syllable + raw - FIRST_TAIL + 1
                 continue
             laughs = (code == _KIEUK and tail == _KIEUK_TAIL) or (code == _HIEUH and tail == _HIEUH_TAIL)
-            if laughs and syllable not in _REAL_TAILS:
+            opens_syllable = raw != code and i + 1 < size and 0 <= typed[i + 1] - FIRST_VOWEL < 21
+            if laughs and not opens_syllable and syllable not in _REAL_TAILS:
                 codes[n - 1] = syllable - tail
         codes[n], kinds[n], bounds[n] = code, SYMBOL if kind == MARK else kind, i
         n += 1

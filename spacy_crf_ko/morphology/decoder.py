@@ -12,7 +12,7 @@ from ..features.table import Floats
 from ..features.units import Units
 from ..korean.analysis import Analysis
 from .dictionary import UserDictionary
-from .inventory import Inventory
+from .inventory import CONTINUES, Inventory
 from .nodes import FIXED_EDGE, Edges, Ints, Nodes, list_nodes, score_gradients
 from .tokens import TokenReader, Tokens
 
@@ -37,7 +37,11 @@ class Decoder:
     def set_transitions(self, scores: Floats, temperature: float) -> None:
         """The last row and column serve both for a break and for the text's edges."""
         table = np.where(self._allowed, scores, np.float32(-np.inf))
-        self._transitions = (table, table[-1], table[:, -1].copy())
+        self._trained = (table, table[-1], table[:, -1].copy())
+        closed = table.copy()  # after a user word, which nothing may continue
+        closed[:, CONTINUES:-1:3] = -np.inf
+        both = np.vstack([table, table[-1:], closed])
+        self._transitions = (both, table[-1], both[:, -1].copy())
         self._sharpness = np.float32(1 / temperature)
         self._tempered = tuple(part * self._sharpness for part in self._transitions)
 
@@ -67,5 +71,5 @@ class Decoder:
         )
         wanted = gold[nodes.starts]
         allowed = (wanted < 0) | (wanted == nodes.labels)
-        loss = Lattice(*nodes[:4], units.offsets).loss(nodes.scores, *self._transitions, allowed, margin)
+        loss = Lattice(*nodes[:4], units.offsets).loss(nodes.scores, *self._trained, allowed, margin)
         return loss._replace(d_scores=score_gradients(self.inventory, nodes, loss.d_scores, scores.shape))

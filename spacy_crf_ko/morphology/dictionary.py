@@ -73,6 +73,8 @@ class UserDictionary:
                 tags = tuple(tag for _, tag in label.pieces)
                 if tags not in described:
                     described[tags] = self._inventory.describe(label)
+                    if not is_ending(tags[-1]):  # which may go on in the next syllable, as ㅂ니다 does
+                        described[tags][RIGHT] += 2 * len(self._inventory.tags) + 2
                 spellings.append(spelling)
                 rows.append(described[tags])
                 weights.append(entry.weight)

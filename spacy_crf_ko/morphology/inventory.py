@@ -19,6 +19,7 @@ from ..korean.tagset import conjugates
 # Columns of `Inventory.table`, and of a user word's row.
 FIRST_PART, LAST_PART, SPELLING_PART, LEFT, RIGHT, AS_TYPED = range(6)
 # A left state is 3 * tag + one of these; a right state is 2 * tag + (1 unless a lone first piece).
+# Then comes a state for breaks, and for right states, from 2 * tags + 2, the same again but closed.
 CONTINUES, BEGINS, BEGINS_WORD = range(3)
 KINDS_FROM = 0x10000  # candidate lists are by code point below this, and then by kind of character
 

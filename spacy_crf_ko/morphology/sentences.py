@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from ..jit import kernel
 from ..korean.analysis import CHAR, END, KIND, START, Table
 from ..korean.cleaning import BREAK, EMOJI, LETTER
-from ..korean.tagset import is_bound, universal_pos
+from ..korean.tagset import is_bound, is_ending, universal_pos
 
-CONTENT, FINAL_ENDING, BOUND, SYMBOL = range(4)
+CONTENT, SYMBOL, BOUND, ENDING, FINAL_ENDING = range(5)
+POLITE = tuple(map(ord, "요죠"))  # an ending that closes with one of these is final, whatever its tag
 _OPENERS, _CLOSERS = tuple(map(ord, "\"'“‘([<「『〈《")), tuple(map(ord, "\"'”’)]>」』〉》"))
 _STOPS, _COMMAS = tuple(map(ord, ".?!…。")), tuple(map(ord, ",:/"))
 _BULLETS = tuple(map(ord, "-*#@•※▲△▶▷■□◆◇●○"))
@@ -21,6 +22,8 @@ def tag_role(tag: str) -> int:
         return FINAL_ENDING
     if universal_pos(tag) in ("PUNCT", "SYM"):
         return SYMBOL
+    if is_ending(tag):
+        return ENDING
     return BOUND if is_bound(tag) else CONTENT
 
 
@@ -84,7 +87,7 @@ def mark_sentences(
             starts = ended and spaced
         else:
             quotes = code == _HA and not after_break  # 좋다 하더라
-            starts = after_break or (ended and role != BOUND and role != FINAL_ENDING and not quotes)
+            starts = after_break or (ended and role == CONTENT and not quotes)
         if starts and begun:
             out[t] = 1
             ended = stopped = False

@@ -1,6 +1,7 @@
 """From the best path to tokens, each with its reading."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..korean.tagset import SPACE_TAG, conjugates, universal_pos
 from ..korean.tokens import Bounds, whitespace_token_start
 from .inventory import AS_TYPED, CONTINUES, Inventory
 from .nodes import NO_LABEL, Ints, Nodes
-from .sentences import mark_sentences, tag_role
+from .sentences import ENDING, FINAL_ENDING, POLITE, mark_sentences, tag_role
 
 Longs = NDArray[np.int64]
 _CACHED_READINGS = 50_000
@@ -47,6 +48,18 @@ class Tokens(NamedTuple):
     runs: Longs  # (2, T) where in the path its nodes start and end; whitespace has none
     keys: list[int]  # equal for equal readings
     readings: list[Reading]
+
+    @classmethod
+    def join(cls, parts: Sequence[tuple[int, "Tokens"]], texts: int) -> "Tokens":
+        """One batch from the (first text, tokens) of its windows."""
+        if len(parts) == 1:
+            return parts[0][1]
+        offsets = np.zeros(texts + 1, np.int64)
+        for first, part in parts:
+            offsets[first + 1 : first + len(part.offsets)] += np.diff(part.offsets)
+        _, bounds, sentence_starts, runs, keys, readings = zip(*(part for _, part in parts), strict=True)
+        arrays = (np.concatenate(columns, axis=-1) for columns in (bounds, sentence_starts, runs))
+        return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))  # type: ignore[call-arg,arg-type]
 
 
 class TokenReader:
@@ -99,6 +112,12 @@ class TokenReader:
 
 
 @kernel
+def _mixed(key: np.uint64, value: int) -> np.uint64:
+    key = (key ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return key ^ key >> np.uint64(29)
+
+
+@kernel
 def _cut_tokens(
     table: Table,
     unit_offsets: Longs,
@@ -123,12 +142,11 @@ def _cut_tokens(
         base += length
         while p < len(path) and starts[path[p]] < last_unit:
             first, unit = p, np.int64(starts[path[p]])
-            key, as_typed = np.uint64(0), True
+            key, as_typed = np.uint64(0x243F6A8885A308D3), True
             while True:
                 label = node_labels[path[p]]
                 as_typed &= 0 <= label < len(labels) and labels[label, AS_TYPED] != 0
-                key = (key ^ np.uint64(label + 1)) * np.uint64(0x9E3779B97F4A7C15)
-                key ^= key >> np.uint64(29)
+                key = _mixed(key, np.int64(label))
                 p += 1
                 if p == len(path) or node_labels[path[p]] == NO_LABEL or left[path[p]] % 3 != CONTINUES:
                     break
@@ -139,15 +157,16 @@ def _cut_tokens(
                 for i in range(unit, end - spaced):
                     as_typed &= table[i, KIND] != SYLLABLE or table[i, CHAR] == typed[table[i, START]]
                     as_typed &= table[i, KIND] != SYLLABLE or table[i, END] - table[i, START] == 1
-                    key = key * np.uint64(0x100000001B3) + np.uint64(table[i, CHAR])
+                    key = _mixed(key, np.int64(table[i, CHAR]))
                 for i in range(rows[0, count], rows[1, count]):
-                    key = (key ^ np.uint64(typed[i])) * np.uint64(0x9E3779B97F4A7C15)
-                    key ^= key >> np.uint64(29)
+                    key = _mixed(key, np.int64(typed[i]))
                 tag = left[path[first]] // 3
                 rows[3, count] = tag if as_typed else np.int64(key >> np.uint64(4) | np.uint64(1 << 20))
                 rows[4, count], rows[5, count] = first, p
                 described[count, 0], described[count, 1] = unit, roles[tag]
-                described[count, 2] = roles[right[path[p - 1]] // 2]
+                described[count, 2] = roles[right[path[p - 1]] // 2 % (len(roles) + 1)]
+                if described[count, 2] == ENDING and table[end - 1 - spaced, CHAR] in POLITE:
+                    described[count, 2] = FINAL_ENDING
                 count += 1
             if spaced and whitespace_token_start(table, typed, end - 1) < table[end - 1, END]:
                 rows[0, count], rows[1, count] = (

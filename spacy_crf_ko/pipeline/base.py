@@ -1,7 +1,8 @@
 """What the trainable components share: the training step and the saved format."""
 
+import sys
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,11 +19,13 @@ from ..crf.flat import Loss
 from ..errors import InputError
 from ..features.table import Floats
 from ..features.units import Units
+from ..korean.analysis import WINDOW
 from ..korean.mecab import DEFAULT_BINDING, dictionary_version
 from .tokenizer import korean_units
 from .transitions import Transitions
 
 FORMAT_VERSION = 1
+_BATCH_TOKENS = 16_000  # a batch of long texts closes early
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
@@ -53,6 +56,23 @@ class CrfPipe(TrainablePipe):
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return korean_units(docs, self.cfg["binding"])
+
+    @property
+    def _works_in_windows(self) -> bool:
+        return self.uses_mecab and not self.model.attrs.get("reads_docs", True)
+
+    def windows(self, units: Units) -> Iterable[tuple[int, int, Units]]:
+        """(first text, first unit, units) of the parts to decode one at a time, which bounds memory."""
+        return units.windows() if len(units) > WINDOW and self._works_in_windows else [(0, 0, units)]
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in _batches(stream, batch_size, _BATCH_TOKENS if self._works_in_windows else sys.maxsize):
+            try:
+                self.set_annotations(docs, self.predict(docs))
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
 
     def emit(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
@@ -139,9 +159,8 @@ class CrfPipe(TrainablePipe):
             except InputError as error:
                 raise InputError(f"{source}: {error}.") from None
             except (ValueError, KeyError, FileNotFoundError, zlib.error) as error:
-                raise InputError(
-                    f"{source}: its {part!r} is missing, truncated, damaged or not made by this config ({error})"
-                ) from error
+                cause = "is missing, truncated, damaged or not made by this config"
+                raise InputError(f"{source}: its {part!r} {cause} ({error})") from error
         self.refresh()
         return self
 
@@ -161,6 +180,18 @@ class CrfPipe(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)
+
+
+def _batches(docs: Iterable[Doc], most_docs: int, most_tokens: int) -> Iterator[list[Doc]]:
+    batch, tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        tokens += len(doc)
+        if len(batch) >= most_docs or tokens >= most_tokens:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
 
 
 def require_same_text(example: Example, text: str) -> None:

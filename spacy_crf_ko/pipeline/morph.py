@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +22,12 @@ from ..extensions import GUESSES
 from ..features.table import Floats
 from ..features.units import KOREAN, Units
 from ..formats.user_words import UserWord, read_user_words
-from ..korean.analysis import analyse
+from ..korean.analysis import Analysis, analyse
 from ..korean.spelling import Label
 from ..morphology.decoder import Decoder, Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
-from ..morphology.nodes import NO_LABEL, Ints
+from ..morphology.nodes import NO_LABEL, Edges, Ints
 from ..morphology.tokens import Tokens
 from .base import CrfPipe, require_same_text
 from .entities import taggers
@@ -137,18 +137,30 @@ class CrfMorphologizer(CrfPipe):
         """The texts' tokens and readings, with no Docs, entities or confidences."""
         analyses = [analyse(text, self.cfg["binding"]) for text in texts]
         units = Units.stack((), KOREAN, [analysis.table for analysis in analyses])
-        return self.decoder.decode(analyses, units, self.emit(units), np.zeros(len(units), np.uint8)).tokens
+        decodings = self._decode(analyses, units, np.zeros(len(units), np.uint8))
+        return Tokens.join([(first, decoding.tokens) for first, decoding in decodings], len(texts))
 
-    def _decode(self, docs: Sequence[Doc]) -> tuple[Units, Decoding, list[Any]]:
-        analyses = [analysis_of(doc, self.cfg["binding"]) for doc in docs]
-        units = Units.stack(docs, KOREAN, [analysis.table for analysis in analyses])
+    def _decode(
+        self, analyses: Sequence[Analysis], units: Units, edges: Edges
+    ) -> Iterator[tuple[int, Decoding]]:
         decoder = self.decoder
-        edges, present = required_edges(units, bool(self._words))
-        return units, decoder.decode(analyses, units, self.emit(units), edges), present
+        for first, start, window in self.windows(units):
+            texts = analyses[first : first + len(window.offsets) - 1]
+            yield first, decoder.decode(texts, window, self.emit(window), edges[start : start + len(window)])
+
+    def _analyse(self, docs: Sequence[Doc]) -> tuple[list[Analysis], Units]:
+        analyses = [analysis_of(doc, self.cfg["binding"]) for doc in docs]
+        return analyses, Units.stack(docs, KOREAN, [analysis.table for analysis in analyses])
 
     def predict(self, docs: Iterable[Doc]) -> Prediction:
-        _, decoding, present = self._decode(list(docs))
-        return Prediction(decoding.tokens, self.decoder.confidences(decoding), present)
+        analyses, units = self._analyse(list(docs))
+        edges, present = required_edges(units, bool(self._words))
+        parts, confidences = [], []
+        for first, decoding in self._decode(analyses, units, edges):
+            parts.append((first, decoding.tokens))
+            confidences.append(self.decoder.confidences(decoding))
+        joined = confidences[0] if len(parts) == 1 else np.concatenate(confidences)
+        return Prediction(Tokens.join(parts, len(analyses)), joined, present)
 
     def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
         docs = list(docs)
@@ -176,7 +188,8 @@ class CrfMorphologizer(CrfPipe):
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
         """A function that gives the tokens' confidences at the present temperature, and which are right."""
-        units, decoding, _ = self._decode([example.predicted for example in examples])
+        analyses, units = self._analyse([example.predicted for example in examples])
+        decoding = self.decoder.decode(analyses, units, self.emit(units), np.zeros(len(units), np.uint8))
         wanted = self._gold(examples, units)[decoding.nodes.starts[decoding.path]]
         wrong, unknown = (
             np.append(0, flags.cumsum())

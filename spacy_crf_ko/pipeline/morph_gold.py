@@ -53,7 +53,7 @@ def gold_labels(doc: Doc, text: str) -> Iterator[tuple[int, str, tuple[Label, ..
 
 
 def score_morphemes(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-    """F1 of (form, tag) pairs and of forms alone, and the share of space-separated words that are all right."""
+    """F1 of (form, tag) pairs and of forms alone, and the share of spaced words that are all right."""
     tagged, segmented, right = PRFScore(), PRFScore(), []
     for example in examples:
         starts = [match.start() for match in re.finditer(r"\S+", example.reference.text)]

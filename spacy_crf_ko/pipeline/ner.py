@@ -1,6 +1,6 @@
 """`crf_ner`: named entities as BIOES tags on characters."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from ..crf.flat import Loss
 from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
@@ -63,6 +64,8 @@ class CrfEntityRecognizer(ChainPipe):
                 {entity.label_ for example in get_examples() for entity in example.reference.ents}
             )
         self.cfg["labels"] = list(dict.fromkeys([*self.cfg["labels"], *labels]))
+        # Until calibration: a margin widens the scores, and about this much narrows them again.
+        self.cfg.update(temperature=1 + self.margin / 2, platt=None)
         self.transitions = Transitions(len(self.tags), len(self.tags))
         self.initialize_emitter(len(self.tags), get_examples(), nlp)
 
@@ -83,15 +86,17 @@ class CrfEntityRecognizer(ChainPipe):
         self.refresh()
         return 1
 
-    def constrained_scores(self, units: Units) -> Floats:
+    def constrained_scores(self, units: Units, taken: NDArray[np.bool_] | None = None) -> Floats:
         """(N, K) scores, -inf where a tag would cut a URL or touch an entity that is already set."""
         scores = self.emit(units)
-        _forbid_edges(scores, units.values, self.keep_whole)
-        for index, doc in enumerate(units.docs):
-            if doc.has_annotation(attrs.ENT_IOB):
-                for start, end, _ in marked_spans(doc):
-                    scores[slice(*units.covering(index, start, end)), 1:] = -np.inf
+        _forbid_edges(scores, units.values, _taken_units(units) if taken is None else taken, self.keep_whole)
         return scores
+
+    def scored_windows(self, units: Units) -> Iterator[tuple[int, Units, Floats]]:
+        """(first text, units, constrained scores) of each of `windows`."""
+        taken = _taken_units(units)
+        for text, start, window in self.windows(units):
+            yield text, window, self.constrained_scores(window, taken[start : start + len(window)])
 
     def find(self, units: Units, scores: Floats) -> list[list[Found]]:
         """Each text's entities on the best path."""
@@ -100,6 +105,8 @@ class CrfEntityRecognizer(ChainPipe):
         found: list[list[Found]] = [[] for _ in range(len(units.offsets) - 1)]
         if spans.size:
             confidences = self.posterior(units, scores).span_probability(spans[0], spans[1], tags)
+            if platt := self.cfg.get("platt"):
+                confidences = platt_scaled(confidences, *platt)
             labels = self.cfg["labels"]
             for text, start, end, label, confidence in zip(*spans[2:].tolist(), confidences.tolist()):  # noqa: B905
                 if confidence >= self.threshold:
@@ -108,7 +115,11 @@ class CrfEntityRecognizer(ChainPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
         units = self.units(list(docs))
-        return self.find(units, self.constrained_scores(units))
+        found: list[list[Found]] = [[] for _ in units.docs]
+        for first, window, scores in self.scored_windows(units):
+            for text, entities in enumerate(self.find(window, scores), first):
+                found[text] += entities
+        return found
 
     def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
@@ -121,7 +132,7 @@ class CrfEntityRecognizer(ChainPipe):
             )
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
-        """A function that gives the predictions' confidences at the present temperature, and which are right."""
+        """A function for the entities' confidences at the present temperature, and which are right."""
         units = self.units([example.predicted for example in examples])
         scores = self.constrained_scores(units)
         tags = self.chain().viterbi(scores, units.offsets)
@@ -131,6 +142,19 @@ class CrfEntityRecognizer(ChainPipe):
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
         return lambda: (self.posterior(units, scores).span_probability(*spans[:2, judged], tags), correct)
+
+    def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
+        """Missing an entity costs a second margin. Without it, unseen names are too often left out."""
+        costed = scores.copy()
+        costed[~allowed[:, 0], 0] += self.margin
+        return costed
+
+    def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
+        """A text's edge learns as one with "O", so a sentence scores the same alone and in a document."""
+        loss = super().loss(examples, units, scores)
+        loss.d_transitions[0] += loss.d_start
+        loss.d_transitions[:, 0] += loss.d_end
+        return loss._replace(d_start=loss.d_transitions[0], d_end=loss.d_transitions[:, 0])
 
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         labels = {label: 4 * index for index, label in enumerate(self.cfg["labels"])}
@@ -162,6 +186,16 @@ class CrfEntityRecognizer(ChainPipe):
         return allowed
 
 
+def _taken_units(units: Units) -> NDArray[np.bool_]:
+    """(N,) whether an earlier component put the unit in an entity, or blocked it from one."""
+    taken = np.zeros(len(units), np.bool_)
+    for index, doc in enumerate(units.docs):
+        if doc.has_annotation(attrs.ENT_IOB):
+            for start, end, _ in marked_spans(doc):
+                taken[slice(*units.covering(index, start, end))] = True
+    return taken
+
+
 def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
     """(S, 2) the characters of each run of tokens whose entity status is not given."""
     tokens = entity_table(gold).astype(np.int64)
@@ -171,10 +205,28 @@ def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
 
 
 @kernel
-def _forbid_edges(scores: Floats, table: Table, keep_whole: bool) -> None:
+def platt_scaled(probabilities: Floats, slope: float, shift: float) -> Floats:
+    """A straight line through the log odds."""
+    scaled = np.empty_like(probabilities)
+    for i in range(len(scaled)):
+        scaled[i] = 1 / (1 + np.exp(-slope * log_odds(probabilities[i]) - shift))
+    return scaled
+
+
+@kernel
+def log_odds(probabilities: Floats) -> Floats:
+    held = np.minimum(np.maximum(probabilities, 1e-6), 1 - 1e-6)  # single precision tells no more
+    return np.log(held / (1 - held))
+
+
+@kernel
+def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_whole: bool) -> None:
     """No entity begins or ends on whitespace, or inside what stays whole."""
     size = len(table)
     for i in range(size):
+        if taken[i]:
+            for tag in range(1, scores.shape[1]):
+                scores[i, tag] = -np.inf
         space = table[i, KIND] <= BREAK
         no_start = space or (keep_whole and table[i, JOINED] != 0)
         no_end = space or (keep_whole and i + 1 < size and table[i + 1, JOINED] != 0)
