@@ -1,0 +1,106 @@
+"""`spacy-crf-ko analyze`"""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import typer
+
+from ..errors import InputError
+from ..formats.atomic import atomic_path
+from ..jobs.outputs import OutputFormat, write
+from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, single_text
+from .options import ModelName, note, refuse_overwriting
+
+RECORDS_LEFT_OUT = 3  # the exit status; 1 is a failed job and 2 a wrong command line
+_PIPE_CLOSED = 141  # as a shell reports SIGPIPE
+
+
+def analyze(
+    text: Annotated[str | None, typer.Argument(help="A text.", show_default="standard input")] = None,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option("--input", "-i", help="A text, JSONL, CSV or Parquet file, or a folder. Repeatable."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write.", show_default="standard output")
+    ] = None,
+    form: Annotated[
+        OutputFormat | None,
+        typer.Option("--format", "-f", case_sensitive=False, show_default="by the output's name, or table"),
+    ] = None,
+    model: ModelName = None,
+    words: Annotated[list[Path] | None, typer.Option(help="A user dictionary. Repeatable.")] = None,
+    input_format: Annotated[
+        InputFormat | None, typer.Option(case_sensitive=False, show_default="by the input's name, or text")
+    ] = None,
+    column: Annotated[str, typer.Option(help="The column or key that holds the text.")] = "text",
+    jobs: Annotated[int, typer.Option("--jobs", "-j", min=0, help="Processes; 0 is one a core.")] = 1,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
+) -> None:
+    """Find the entities and morphemes of a text, of files or of standard input."""
+    from joblib import cpu_count
+
+    from ..jobs.progress import Progress
+    from ..jobs.workers import Task, run
+
+    if text is not None and inputs:
+        raise InputError("Give a TEXT or --input, not both. Each file needs its own --input.")
+    if text is not None and os.path.isfile(text):
+        note(f"Analysing the name {text!r}. For the file's content, use --input.")
+    source = Source(find_files(inputs or [STANDARD_INPUT]), input_format, column)
+    task = Task(form or _format_of(output), model, tuple(words or ()))
+    if output is not None:
+        refuse_overwriting(output, [*source.paths, *task.words])
+    elif task.format == OutputFormat.PARQUET:
+        raise InputError("Parquet is not text: name a file with --output.")
+    if text is None and not inputs and sys.stdin.isatty():
+        note("Type a text a line. End with Ctrl-D, or on Windows Ctrl-Z.")
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # removes the partial output
+    results = (
+        run(task, [single_text(text)])
+        if text is not None
+        else run(task, source.batches(), jobs or cpu_count())
+    )
+    progress = Progress(shown=not quiet and (output is not None or not sys.stdout.isatty()))
+    try:
+        with closing(results), _destination(output) as file:
+            write(progress.watch(results), file, task.format)
+    finally:
+        progress.clear()
+    if output is not None and not quiet:
+        note(f"Wrote {progress.records:,} record{'s' * (progress.records != 1)} to {output}.")
+    if progress.faults:
+        note(f"Left out {progress.faults:,} of {progress.records + progress.faults:,} records.")
+        raise typer.Exit(RECORDS_LEFT_OUT)
+
+
+def _format_of(output: Path | None) -> OutputFormat:
+    suffix = "txt" if output is None else output.suffix.lower().removeprefix(".")
+    try:
+        return OutputFormat("table" if suffix == "txt" else suffix)
+    except ValueError:
+        raise InputError(
+            f"{output}: the name tells no format; add --format {'|'.join(OutputFormat)}."
+        ) from None
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[BinaryIO]:
+    if output is not None:
+        with atomic_path(output) as staged, open(staged, "wb") as file:
+            yield file
+        return
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(_PIPE_CLOSED) from None
+        raise InputError(f"standard output: not written ({error.strerror})") from None

@@ -1,0 +1,1 @@
+"""Analysis of files of any size: streaming, on several cores and on Ray."""

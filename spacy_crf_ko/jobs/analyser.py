@@ -1,0 +1,43 @@
+"""A pipeline that takes any amount of text in constant memory."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..bundled import open_pipeline
+from ..errors import InputError
+from .encoding import DocEncoder
+from .sources import text_fault
+
+# A memory zone is slow to refill. So the first words, among them the common ones, are kept for good,
+# and each later zone lasts until it holds this many.
+_WORDS_A_ZONE = 50_000
+
+
+class TextAnalyser:
+    def __init__(self, model: str | Path | None = None, words: Sequence[Path] = ()) -> None:
+        self._nlp = nlp = open_pipeline(model)
+        self._encoder, self._zone = DocEncoder(), ExitStack()
+        self._word_limit = len(nlp.vocab) + _WORDS_A_ZONE
+        taught = [pipe for name, pipe in nlp.pipeline if nlp.get_pipe_meta(name).factory == "crf_morph"]
+        if words and not taught:
+            raise InputError(f"A user dictionary needs a crf_morph; the pipeline has {nlp.pipe_names}.")
+        for path in words:
+            taught[0].add_words(path)  # type: ignore[attr-defined]
+
+    def faults(self, texts: Sequence[object]) -> dict[int, str]:
+        """Which of the values can't be analysed, and why."""
+        causes = {i: cause for i, text in enumerate(texts) if (cause := text_fault(text))}
+        limit = self._nlp.max_length
+        for i, text in enumerate(texts):
+            if isinstance(text, str) and len(text) > limit:
+                causes[i] = f"the text has {len(text):,} characters, and the limit is {limit:,}"
+        return causes
+
+    def analyse(self, texts: Sequence[str]) -> list[str]:
+        """Each text's analysis, as the members of a JSON object."""
+        if len(self._nlp.vocab) > self._word_limit:
+            self._zone.close()
+            self._zone.enter_context(self._nlp.memory_zone())
+            self._word_limit = len(self._nlp.vocab) + _WORDS_A_ZONE
+        return self._encoder.encode(list(self._nlp.pipe(texts)), texts)

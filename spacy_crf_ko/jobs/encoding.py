@@ -1,0 +1,123 @@
+"""Docs as JSON, which every output format is made from.
+
+Reading a Token's attributes costs more than analysing it. So a batch's tokens are read as one array,
+and each distinct token is encoded once.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
+from json.encoder import encode_basestring as quote
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy import attrs
+from spacy.parts_of_speech import NAMES as POS_NAMES
+from spacy.tokens import Doc, Span
+
+from ..extensions import TOKENS, register_extensions
+
+_WORD = [attrs.ORTH, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.DEP]
+_READ = np.array([*_WORD, attrs.IDX, attrs.LENGTH, attrs.SENT_START, attrs.IS_SPACE], np.uint64).tolist()
+_DEP, _IDX, _LENGTH, _SENT_START, _IS_SPACE = range(4, 9)
+_MIXERS = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x100000001B3], np.uint64)
+_CACHED_WORDS = 100_000
+_STEPS = 1000  # confidences have three decimals
+_CONFIDENCES = np.array([f',"confidence":{c}}}' for c in (*(np.arange(_STEPS + 1) / _STEPS), "null")], object)
+
+Morphemes = Sequence[tuple[str, str]]
+
+
+class DocEncoder:
+    def __init__(self) -> None:
+        register_extensions()
+        self._entity_confidence = Span.get_extension("confidence")[2]
+        self._words: dict[tuple[int, Morphemes], str] = {}
+        self._starts = self._ends = np.empty(0, object)
+
+    def encode(self, docs: Sequence[Doc], texts: Sequence[str]) -> list[str]:
+        """For each Doc, the members `"ents":[...],"sents":[...],"tokens":[...]`. Whitespace is no token."""
+        if not docs:
+            return []
+        table = np.concatenate([doc.to_array(_READ).reshape(-1, len(_READ)) for doc in docs])
+        offsets = np.cumsum([0, *map(len, docs)])
+        starts, ends = table[:, _IDX].astype(np.int64), (table[:, _IDX] + table[:, _LENGTH]).astype(np.int64)
+        morphemes, confidences = _readings(docs, offsets.tolist(), starts.tobytes(), ends.tobytes())
+
+        if ends.max(initial=0) >= len(self._ends):
+            numbers = range(2 * ends.max(initial=0) + 1)
+            self._starts = np.array([f',"start":{n}' for n in numbers], object)
+            self._ends = np.array([f',"end":{n}' for n in numbers], object)
+        cells = np.empty((len(table), 4), object)
+        cells[:, 0] = self._encode_words(docs[0].vocab.strings, table[:, : len(_WORD)], morphemes)
+        cells[:, 1], cells[:, 2] = self._starts[starts], self._ends[ends]
+        cells[:, 3] = _CONFIDENCES[np.rint(np.nan_to_num(confidences * _STEPS, nan=-1)).astype(np.int64)]
+        if table[:, _DEP].any():
+            cells[:, 2] += np.array([f',"head":{head}' for doc in docs for head in _heads(doc)], object)
+
+        kept = np.flatnonzero(table[:, _IS_SPACE] == 0)
+        pieces, places = cells[kept].ravel().tolist(), kept.searchsorted(offsets)
+        openers = kept.searchsorted(np.flatnonzero(table[:, _SENT_START] == 1))
+        edges = np.union1d(openers, places)  # of sentences, among the tokens that are kept
+        sentences = [
+            f'{{"start":{start},"end":{end}}}'
+            for start, end in zip(starts[kept[edges[:-1]]].tolist(), ends[kept[edges[1:] - 1]].tolist())  # noqa: B905
+        ]
+        token_at, sentence_at = (4 * places).tolist(), edges.searchsorted(places).tolist()
+        return [
+            f'"ents":[{",".join([self._encode_entity(entity, text) for entity in doc.ents])}],'
+            f'"sents":[{",".join(sentences[sentence_at[i] : sentence_at[i + 1]])}],'
+            f'"tokens":[{"".join(pieces[token_at[i] : token_at[i + 1]])[1:]}]'
+            for i, (doc, text) in enumerate(zip(docs, texts, strict=True))
+        ]
+
+    def _encode_words(self, strings: Any, table: NDArray[np.uint64], morphemes: list[Morphemes]) -> list[Any]:
+        """What a token's JSON holds wherever the token stands, after a comma."""
+        if len(self._words) > _CACHED_WORDS:
+            self._words.clear()
+        known, keys = self._words, (table @ _MIXERS).tolist()
+        words = list(map(known.get, zip(keys, morphemes, strict=True)))
+        new = [t for t, word in enumerate(words) if word is None]
+        for t, (orth, tag, pos, lemma, dep) in zip(new, table[new].tolist(), strict=True):
+            key = keys[t], morphemes[t]
+            if key not in known:
+                text = quote(strings[orth])
+                pairs = ",".join([f"[{quote(form) if form else text},{quote(t)}]" for form, t in key[1]])
+                relation = f',"dep":{quote(strings[dep])}' if dep else ""
+                known[key] = (
+                    f',{{"text":{text},"lemma":{text if lemma == orth else quote(strings[lemma])},'
+                    f'"tag":{quote(strings[tag])},"pos":"{POS_NAMES[pos]}","morphemes":[{pairs}]{relation}'
+                )
+            words[t] = known[key]
+        return words
+
+    def _encode_entity(self, entity: Span, text: str) -> str:
+        start, end, confidence = entity.start_char, entity.end_char, self._entity_confidence(entity)
+        canonical = f',"id":{quote(entity.kb_id_ or entity.id_)}' if entity.kb_id or entity.id else ""
+        return (
+            f'{{"start":{start},"end":{end},"label":{quote(entity.label_)},"text":{quote(text[start:end])}'
+            f"{canonical}{_CONFIDENCES[-1 if confidence is None else round(confidence * _STEPS)]}"
+        )
+
+
+def _readings(
+    docs: Sequence[Doc], offsets: list[int], starts: bytes, ends: bytes
+) -> tuple[list[Morphemes], NDArray[np.float64]]:
+    """Each token's morphemes, and its confidence or NaN. `starts` and `ends` hold an int64 a token."""
+    morphemes, confidences = [], []
+    for doc, first, last in zip(docs, offsets, offsets[1:], strict=False):
+        bounds, certain, spelled = doc.user_data.get(TOKENS, (None, None, None))
+        if bounds != starts[8 * first : 8 * last] + ends[8 * first : 8 * last]:  # not crf_morph's tokens
+            spelled = [tuple(map(tuple, token._.morphemes)) for token in doc]
+            certain = np.array([token._.confidence for token in doc], np.float32).tobytes()
+        morphemes.append(spelled)
+        confidences.append(certain)
+    return list(chain.from_iterable(morphemes)), np.frombuffer(b"".join(confidences), np.float32).astype(
+        float
+    )
+
+
+def _heads(doc: Doc) -> list[int]:
+    """Each token's head, counted without whitespace tokens. A root is its own head."""
+    places = np.cumsum([not token.is_space for token in doc]) - 1
+    return [places[next((a for a in token.ancestors if not a.is_space), token).i] for token in doc]
