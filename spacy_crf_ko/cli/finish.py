@@ -10,7 +10,7 @@ def finish(
     model: Annotated[str, typer.Argument(help="A pipeline that `spacy train` wrote.")],
     data: Annotated[Path, typer.Argument(help="Annotated text that it was not trained on.")],
     output: Annotated[Path, typer.Option(help="The folder to write.")],
-    features: Annotated[int, typer.Option(min=1, help="The most features that a table keeps.")] = 500_000,
+    features: Annotated[int, typer.Option(min=1, help="The most features that a table keeps.")] = 1_000_000,
     text: Annotated[
         Path | None,
         typer.Option(help="A corpus, such as the training data, that shows which features are common."),

@@ -1,5 +1,7 @@
 """A hash table from 40-bit keys to row numbers, in cache-line buckets."""
 
+import zlib
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,6 +48,17 @@ class KeyIndex:
             _add(self.slots, present, 0)
         rows, self.size = _add(self.slots, keys.ravel(), self.size)
         return rows.reshape(keys.shape)
+
+
+def pack_keys(rising: Keys) -> bytes:
+    """Byte planes of the gaps between sorted keys: the high ones are nearly all zero."""
+    planes = np.diff(rising, prepend=np.uint64(0)).astype("<u8").view(np.uint8).reshape(-1, 8).T
+    return zlib.compress(planes.tobytes(), 1)
+
+
+def unpack_keys(packed: bytes) -> Keys:
+    planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(8, -1)
+    return np.cumsum(planes.T.copy().view("<u8"), dtype=np.uint64)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .index import KeyIndex, Slots, find_rows
+from .index import KeyIndex, Slots, find_rows, pack_keys, unpack_keys
 from .simd import STRIP, aligned_zeros, prefetch, sum_strip
 from .templates import Keys
 
@@ -95,20 +95,17 @@ class WeightTable:
         order = np.argsort(keys)
         rows = self.weights[order + 1, : self.width]
         quantised = rows.dtype == np.int8
-        # Byte planes of the gaps between sorted keys: the high ones are nearly all zero.
-        planes = np.diff(keys[order], prepend=np.uint64(0)).astype("<u8").view(np.uint8).reshape(-1, 8).T
         return {
             "width": self.width,
             "scale": self.scale,
             "dtype": "i1" if quantised else "<f4",
-            "keys": zlib.compress(planes.tobytes(), 1),
+            "keys": pack_keys(keys[order]),
             "rows": zlib.compress(rows.tobytes(), 6 if quantised else 0),
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "WeightTable":
-        planes = np.frombuffer(zlib.decompress(saved["keys"]), np.uint8).reshape(8, -1)
-        keys = np.cumsum(planes.T.copy().view("<u8"), dtype=np.uint64)
+        keys = unpack_keys(saved["keys"])
         dtype = {"i1": np.int8, "<f4": np.float32}[saved["dtype"]]
         rows = np.frombuffer(zlib.decompress(saved["rows"]), dtype).reshape(len(keys), saved["width"])
         return cls(saved["width"], keys, rows, saved["scale"])

@@ -45,6 +45,10 @@ class ChainPipe(CrfPipe):
         """(N, K): one tag where the gold is known, several or all where it is not."""
         raise NotImplementedError
 
+    def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
+        """The scores that training sees: higher for the mistakes that matter more than others."""
+        return scores
+
     def allowed_transitions(self) -> tuple[NDArray[np.bool_], ...]:
         return allowed_transitions(self.tags)
 
@@ -67,7 +71,8 @@ class ChainPipe(CrfPipe):
         return self.chain(temperature).posterior(scores * np.float32(1 / temperature), units.offsets)
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
-        loss = self.chain().loss(scores, units.offsets, self.gold_tags(examples, units), self.margin)
+        allowed = self.gold_tags(examples, units)
+        loss = self.chain().loss(self.add_costs(scores, allowed), units.offsets, allowed, self.margin)
         if frozen := self.frozen_tags:
             loss.d_scores[:, frozen] = loss.d_transitions[np.ix_(frozen, frozen)] = 0
             loss.d_start[frozen] = loss.d_end[frozen] = 0

@@ -1,4 +1,4 @@
-"""Fit the temperature that makes a component's confidences match how often it is right."""
+"""Make a component's confidences match how often it is right."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,13 @@ from typing import Any
 import numpy as np
 from spacy.training import Example
 
+from ..pipeline.ner import CrfEntityRecognizer, log_odds, platt_scaled
+
 _TEMPERATURES = np.geomspace(0.5, 8, 41).round(3).tolist()
 _BINS = 10
+_PLATT_PRIOR = np.array([10.0, 4.0])  # precisions of the slope and the shift
+_PLATT_STEPS = 200
+_LEAST_SLOPE = 0.1  # confidences keep their order
 
 
 def calibration_error(confidences: Any, correct: Any) -> float:
@@ -30,4 +35,21 @@ def calibrate(component: Any, examples: Sequence[Example]) -> float:
         losses[temperature] = -np.log(likelihoods).sum() + np.log(temperature) ** 2
     component.cfg["temperature"] = min(losses, key=losses.__getitem__)
     component.refresh()
-    return calibration_error(*judge())
+    confidences, correct = judge()
+    if isinstance(component, CrfEntityRecognizer):
+        # A temperature alone can't lower short spans' confidence without sinking that of long ones.
+        component.cfg["platt"] = fit_platt(confidences, correct)
+        confidences = platt_scaled(confidences, *component.cfg["platt"])
+    return calibration_error(confidences, correct)
+
+
+def fit_platt(confidences: Any, correct: Any) -> list[float]:
+    """(slope, shift) of a logistic regression on the log odds. Few examples leave it near (1, 0)."""
+    inputs = np.stack([log_odds(confidences), np.ones(len(confidences))], axis=1)
+    line = unchanged = np.array([1.0, 0.0])
+    # The curvature's upper bound takes more steps than Newton's method, but never overshoots.
+    step = np.linalg.inv(inputs.T @ inputs / 4 + np.diag(_PLATT_PRIOR))
+    for _ in range(_PLATT_STEPS):
+        errors = platt_scaled(confidences, *line) - correct
+        line = line - step @ (inputs.T @ errors + _PLATT_PRIOR * (line - unchanged))
+    return [max(float(line[0]), _LEAST_SLOPE), float(line[1])]
