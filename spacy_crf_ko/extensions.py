@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 
-from spacy.tokens import Span, Token
+from spacy.tokens import Doc, Span, Token
 
 CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
 GUESSES = "crf_guesses"  # the same, of those that a model found: a user word may replace them
 # Int64 (2, T) bounds, float32 (T,) confidences, and each token's morphemes, where "" is its own text.
 TOKENS = "crf_tokens"
+SPACED_TEXT = "crf_spaced_text"
 COMPLETE_LABELS = "crf_complete_labels"  # of a gold Doc: labels that its unknown tokens can't have
 GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]), ...]
 
@@ -54,7 +55,12 @@ def _token_confidence(token: Token) -> float | None:
     return min(confidences[index] for index, _, _ in analysed)  # type: ignore[call-overload]
 
 
+def _spaced_text(doc: Doc) -> str | None:
+    return doc.user_data.get(SPACED_TEXT)
+
+
 def register_extensions() -> None:
+    Doc.set_extension("spaced_text", getter=_spaced_text, force=True)
     Span.set_extension("confidence", getter=_span_confidence, force=True)
     Token.set_extension("morphemes", getter=_token_morphemes, force=True)
     Token.set_extension("confidence", getter=_token_confidence, force=True)

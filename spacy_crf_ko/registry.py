@@ -155,3 +155,36 @@ def make_identifiers(nlp: Language, name: str, labels: list[str] | None) -> Any:
     from .pipeline.identifiers import IdentifierRuler
 
     return IdentifierRuler(getattr(nlp.tokenizer, "binding", DEFAULT_BINDING), labels)
+
+
+@registry.readers("spacy_crf_ko.SpacingCorpus.v1")
+def make_spacing_corpus(path: Path | None) -> Callable[[Language], Any]:
+    from .training.raw_text import SpacingCorpus
+
+    return SpacingCorpus(None if path is None else Path(path))
+
+
+@registry.scorers("spacy_crf_ko.spacing_scorer.v1")
+def make_spacing_scorer() -> Callable[..., Any]:
+    from .pipeline.spacer import score_spacing
+
+    return score_spacing
+
+
+@Language.factory(
+    "crf_spacer",
+    assigns=["doc._.spaced_text"],
+    default_config=default_settings("spacer.cfg", "crf_spacer"),
+    default_score_weights={"spacing_f": 1.0, "spacing_p": 0.0, "spacing_r": 0.0},
+)
+def make_spacer(
+    nlp: Language,
+    name: str,
+    model: Model,
+    scorer: Callable[..., Any] | None,
+    margin: float,
+    trust_spaces: bool,
+) -> Any:
+    from .pipeline.spacer import CrfSpacer
+
+    return CrfSpacer(nlp.vocab, model, name, scorer=scorer, margin=margin, trust_spaces=trust_spaces)

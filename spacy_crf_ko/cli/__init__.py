@@ -5,11 +5,15 @@ import sys
 import typer
 
 from ..errors import InputError
+from .analyze import analyze
+from .combine import combine
 from .convert import convert
 from .evaluate import evaluate
 from .finish import finish
 from .inspect import inspect
 from .pick import pick
+from .redact import redact
+from .space import space
 from .train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -20,12 +24,16 @@ def _describe() -> None:
     """Korean morphology, named entities and word spacing."""
 
 
+app.command()(redact)
+app.command()(analyze)
+app.command()(space)
 app.command()(convert)
 app.command()(train)
 app.command()(evaluate)
 app.command()(inspect)
 app.command()(pick)
 app.command()(finish)
+app.command()(combine)
 
 
 def main() -> None:

@@ -1,0 +1,147 @@
+"""`crf_spacer`: word spacing as SBME tags on the characters of a text without its spaces."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.language import Language
+from spacy.scorer import PRFScore
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..errors import InputError
+from ..extensions import SPACED_TEXT
+from ..features.units import KOREAN, Units
+from ..korean.spacing import CUT, JOIN, Unspaced, squeeze
+from .chain_pipe import ChainPipe
+from .transitions import Transitions
+
+S, B, M, E = range(4)  # a word begins at S or B
+_PACKAGE = Path(__file__).parents[1].resolve()
+_WORD_LENGTH = 3.6  # characters, in carefully spaced text
+_LEAST_OMITTED = 0.03  # the share of its spaces that even such text is taken to lack
+
+
+class CrfSpacer(ChainPipe):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str = "crf_spacer",
+        *,
+        scorer: Callable[..., Any] | None = None,
+        margin: float = 0.0,
+        trust_spaces: bool = True,
+    ) -> None:
+        super().__init__(vocab, model, name, scorer, margin)
+        self.trust_spaces = trust_spaces
+        self._unread: Path | None = None  # the package's folder that holds weights not yet needed
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return ("S", "B", "M", "E")
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        self._unread = None
+        self.transitions = Transitions(len(self.tags), len(self.tags))
+        self.initialize_emitter(len(self.tags), get_examples(), nlp)
+
+    def units(self, docs: Sequence[Doc]) -> Units:
+        return self._read([doc.text for doc in docs])[1]
+
+    def _read(self, texts: Sequence[str]) -> tuple[list[Unspaced], Units]:
+        self._load_weights()
+        readings = [Unspaced.of(text, self.cfg["binding"]) for text in texts]
+        return readings, Units.stack((), KOREAN, [reading.table for reading in readings])
+
+    def space(self, texts: Sequence[str], trust_spaces: bool | None = None) -> list[str]:
+        """Each text with its words spaced. No Doc is made, so this is the fastest way."""
+        if isinstance(texts, str):
+            raise TypeError("space takes a list of texts: write space([text]).")
+        if not texts:
+            return []
+        trust_spaces = self.trust_spaces if trust_spaces is None else trust_spaces
+        readings, units = self._read(texts)
+        scores = self.emit(units)
+        rules = np.concatenate([reading.rules(trust_spaces) for reading in readings])
+        if trust_spaces:
+            doubts = np.array([_log_omitted(reading) for reading in readings], np.float32)
+            scores[:, :M] += np.repeat(doubts, np.diff(units.offsets))[:, None]
+        scores[rules == JOIN, :M] = scores[rules == CUT, M:] = -np.inf
+        begins_word = self.chain().viterbi(scores, units.offsets) < M
+        bounds = pairwise(units.offsets.tolist())
+        return [r.spaced(begins_word[start:end]) for r, (start, end) in zip(readings, bounds, strict=True)]
+
+    def predict(self, docs: Iterable[Doc]) -> list[str]:
+        return self.space([doc.text for doc in docs])
+
+    def set_annotations(self, docs: Iterable[Doc], texts: list[str]) -> None:
+        for doc, text in zip(docs, texts, strict=True):
+            doc.user_data[SPACED_TEXT] = text
+
+    def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
+        """The reference's spaces are right; the predicted Doc may have any."""
+        begins = []
+        for example, (start, end) in zip(examples, pairwise(units.offsets.tolist()), strict=True):
+            given = squeeze(example.predicted.text)
+            # Docs made from words end in a space, which says nothing.
+            gold = example.reference.text.rstrip() + given[len(given.rstrip()) :]
+            if squeeze(gold) != given:
+                raise InputError(
+                    f"An Example's texts differ in more than spaces: {given[:60]!r} against {gold[:60]!r}."
+                )
+            begins.append(Unspaced.at(gold, given, units.values[start:end]).rules(True) == CUT)
+        first = np.concatenate(begins)
+        last = np.append(first[1:], True)
+        return np.stack([first & last, first & ~last, ~first & ~last, ~first & last], axis=1)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        """The bundled weights, which stay where they are, are read on first use."""
+        self._unread, folder = None, Path(path).resolve()
+        if folder.is_relative_to(_PACKAGE) and "model" not in exclude:
+            self._unread, exclude = folder.relative_to(_PACKAGE), [*exclude, "model"]
+        return super().from_disk(path, exclude=exclude)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        self._unread = None
+        return super().from_bytes(bytes_data, exclude=exclude)
+
+    def saved_parts(self) -> dict[str, Callable[[], bytes]]:
+        self._load_weights()
+        return super().saved_parts()
+
+    def _load_weights(self) -> None:
+        if (folder := self._unread) is not None:
+            super().from_disk(_PACKAGE / folder)
+            self._unread = None
+
+
+def _log_omitted(reading: Unspaced) -> float:
+    """The more spaces a writer has typed, the less likely it is that any other was left out."""
+    expected = len(reading.table) / _WORD_LENGTH - 1
+    return math.log(max(1 - np.count_nonzero(reading.gaps) / max(expected, 1), _LEAST_OMITTED))
+
+
+def score_words(found: Iterable[str], expected: Iterable[str]) -> PRFScore:
+    """A word is right when both of its ends are."""
+    score = PRFScore()
+    for texts in zip(found, expected, strict=True):
+        score.score_set(*(set(pairwise(accumulate(map(len, text.split()), initial=0))) for text in texts))
+    return score
+
+
+def score_spacing(examples: Iterable[Example], **_: Any) -> dict[str, float]:
+    examples = list(examples)
+    score = score_words(
+        (example.predicted.user_data.get(SPACED_TEXT, example.predicted.text) for example in examples),
+        (example.reference.text for example in examples),
+    )
+    return {"spacing_p": score.precision, "spacing_r": score.recall, "spacing_f": score.fscore}
