@@ -13,8 +13,7 @@ from spacy.util import minibatch
 from ..crf.chain import Span
 from ..emitters.features import feature_shims
 from ..errors import InputError
-from ..pipeline.ner import CrfEntityRecognizer
-from ..pipeline.tokenizer import analysis_of
+from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
 from .naming import FeatureNames
 
 _LEAST_PROBABILITY = 1e-6
@@ -80,7 +79,9 @@ def strongest_features(
             gains = weights[:, columns] - weights[:, :1]
             for i in np.argsort(-gains.max(axis=1), kind="stable")[:top]:
                 text, template, unit = seen_at[rows[i]].tolist()
-                names = FeatureNames(analysis_of(nlp.make_doc(texts[text]), ner.cfg["binding"]))
+                names = FeatureNames(
+                    shim.described(ner.units([nlp.make_doc(texts[text])])), ner.cfg["binding"]
+                )
                 name, tag = names.name(shim.templates[template], unit), ner.tags[columns[gains[i].argmax()]]
                 features.append(Feature(name, tag, float(gains[i].max()), int(counts[rows[i]])))
     return {label: sorted(features, key=lambda f: -f.weight)[:top] for label, features in found.items()}
@@ -90,7 +91,8 @@ class _Sentence:
     def __init__(self, nlp: Language, ner: CrfEntityRecognizer, text: str) -> None:
         doc = nlp.make_doc(text)
         self.ner, self.text, self.units = ner, text, ner.units([doc])
-        self.names = FeatureNames(analysis_of(doc, ner.cfg["binding"]))
+        described = [(shim, shim.described(self.units)) for shim in feature_shims(ner.model)]
+        self.tables = [(shim, units, FeatureNames(units, ner.cfg["binding"])) for shim, units in described]
         self.scores = ner.constrained_scores(self.units)
         self.posterior = ner.posterior(self.units, self.scores)
         self.best = ner.chain().viterbi(self.scores, self.units.offsets)
@@ -111,6 +113,9 @@ class _Sentence:
 
     def reading(self, span: Span) -> Reading:
         text = self.text[self.units.starts[span.start] : self.units.ends[span.end - 1]]
+        platt = self.ner.cfg.get("platt")
+        if span.label and platt:  # as for ent._.confidence
+            return Reading(text, span.label, float(platt_scaled(np.array([span.probability]), *platt)[0]))
         return Reading(text, span.label, span.probability)
 
     def explain(self, chosen: Span, rival: Span) -> Explanation:
@@ -131,12 +136,12 @@ class _Sentence:
 
     def _features(self, units: Iterable[int], other: NDArray[np.integer]) -> dict[str, float]:
         evidence: dict[str, float] = defaultdict(float)
-        for unit in map(int, units):
-            for shim in feature_shims(self.ner.model):
-                rows = shim.table.rows(shim.keys(self.units, unit, unit + 1))[:, 0]  # (templates, K)
+        for shim, described, names in self.tables:
+            for unit in map(int, units):
+                rows = shim.table.rows(shim.keys(described, unit, unit + 1))[:, 0]  # (templates, K)
                 gains = rows[:, self.best[unit]] - rows[:, other[unit]]
                 for template in np.flatnonzero(gains):
-                    evidence[self.names.name(shim.templates[template], unit)] += float(gains[template])
+                    evidence[names.name(shim.templates[template], unit)] += float(gains[template])
         return evidence
 
     def _transitions(self, path: NDArray[np.integer]) -> float:

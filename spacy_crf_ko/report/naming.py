@@ -3,43 +3,29 @@
 from functools import cached_property
 
 from ..features.templates import parse_template
-from ..features.units import KOREAN
-from ..korean.analysis import CHAR, Analysis
+from ..features.units import KOREAN, Units
+from ..korean.analysis import CHAR
 from ..korean.hangul import FIRST_LEAD, FIRST_TAIL, FIRST_VOWEL
 from ..korean.hashing import hash_text, to_text
 from ..korean.mecab import parser
 
 _PLACES = ("space", "first", "middle", "last", "only")
-_KINDS = (
-    "",
-    "space",
-    "break",
-    "syllable",
-    "jamo",
-    "digit",
-    "upper",
-    "lower",
-    "hanja",
-    "foreign",
-    "symbol",
-    "emoji",
-    "mark",
-)
+_KINDS = "- space break syllable jamo digit upper lower hanja foreign symbol emoji mark".split()  # noqa: SIM905
 _JAMO = {"lead": FIRST_LEAD - 1, "vowel": FIRST_VOWEL - 1, "tail": FIRST_TAIL - 2}
 _REACH = 200  # characters around a unit that hold everything its features read
 
 
 class FeatureNames:
-    """Names the features of one analysed text, as in `form[1]=교수 place=last`."""
+    """Names the features of one text, as in `form[1]=교수 place=last`."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+    def __init__(self, units: Units, binding: str) -> None:
+        self._units, self._binding = units, binding
         self._strings: dict[int, str] = {}
         self._read: set[int] = set()
 
     @cached_property
     def _cleaned(self) -> str:
-        return to_text(self._analysis.table[:, CHAR].copy())
+        return to_text(self._units.values[:, CHAR].copy())
 
     def name(self, template: str, unit: int) -> str:
         self._learn_strings(unit // _REACH)
@@ -60,7 +46,7 @@ class FeatureNames:
             strings.add(word)
             strings.update(word[i : i + n] for i in range(len(word)) for n in range(1, 9))
         for piece in text.split("\n"):
-            for line in parser(self._analysis.binding)(piece).splitlines():
+            for line in parser(self._binding)(piece).splitlines():
                 surface, _, description = line.partition("\t")
                 fields = description.split(",")
                 strings.update((surface, *fields))
@@ -69,8 +55,8 @@ class FeatureNames:
         self._strings |= {hash_text(string): string for string in strings}
 
     def _value(self, name: str, offset: int, unit: int) -> str:
-        table = self._analysis.table
-        column, back, ahead = KOREAN.attributes[name]
+        table = self._units.values
+        column, back, ahead = self._units.schema.attributes[name]
         for _ in range(abs(offset)):
             distance = int(table[unit, ahead if offset > 0 else back])
             if not distance:
@@ -81,7 +67,7 @@ class FeatureNames:
             return _PLACES[value]
         if name == "kind":
             return _KINDS[value]
-        if name == "length":
+        if name == "length" or name not in KOREAN.attributes:  # the lexicon numbers its classes
             return str(value)
         if name in _JAMO:
             return chr(_JAMO[name] + value) if value > (name == "tail") else "(none)"

@@ -8,10 +8,6 @@ from ..emitters.features import feature_shims
 from ..formats import Record
 from ..pipeline.ner import CrfEntityRecognizer
 
-# A new label is learned against an "outside" that has seen far more text, and comes out precise but
-# shy. This much more score a character evens precision and recall.
-_HEAD_START = 0.75
-
 
 def marking_only(records: Sequence[Record], labels: Sequence[str]) -> list[Record]:
     """The records, with their unmarked text unknown for every label but these."""
@@ -42,5 +38,3 @@ def extending(ner: CrfEntityRecognizer, labels: Sequence[str]) -> Iterator[None]
         yield
     finally:
         ner.frozen_tags = []
-    ner.transitions.scores[:, new] += _HEAD_START
-    ner.refresh()

@@ -51,7 +51,7 @@ def _teaches(task: Task, record: Record) -> bool:
 def tasks_of(records: Sequence[Record]) -> list[Task]:
     """What the records can teach."""
     tasks = [MORPHEMES] if any(_teaches(MORPHEMES, record) for record in records) else []
-    return [*tasks, ENTITIES] if any(record.entities for record in records) else tasks
+    return [ENTITIES, *tasks] if any(record.entities for record in records) else tasks
 
 
 def split_validation(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
@@ -95,8 +95,9 @@ class Trainer:
     def _train(self, task: Task, train: list[Record], dev: list[Record]) -> dict[str, Any]:
         nlp, name = self.nlp, task.component
         labels = sorted({entity.label for record in (*train, *dev) for entity in record.entities or ()})
-        is_new = name not in nlp.component_names
-        pipe: Any = self._add(task, train, labels) if is_new else nlp.get_pipe(name)
+        pipe: Any = nlp.get_pipe(name) if name in nlp.component_names else nlp.add_pipe(name)
+        if is_new := not pipe.model.has_dim("nO"):
+            self._initialize(task, pipe, train, labels)
         context: AbstractContextManager[None] = nullcontext()
         if task is ENTITIES and not is_new:
             unmarked = [] if self.complete else [label for label in pipe.labels if label not in labels]
@@ -111,14 +112,12 @@ class Trainer:
         nlp.meta.setdefault("training", {})[name] = sizes
         return self._score(pipe, dev) if dev else {}
 
-    def _add(self, task: Task, train: list[Record], labels: list[str]) -> Any:
+    def _initialize(self, task: Task, pipe: Any, train: list[Record], labels: list[str]) -> None:
         if task is ENTITIES and all(r.complete_labels == () and not r.outside for r in train):
             raise InputError("The labels are all partial, so nothing shows what is not an entity.")
-        pipe: Any = self.nlp.add_pipe(task.component)
         pipe.initialize(
             lambda: self._examples(train), nlp=self.nlp, labels=labels if task is ENTITIES else None
         )
-        return pipe
 
     def _finish(self, pipe: Any, train: list[Record], dev: list[Record], is_new: bool) -> None:
         held_out = list(self._examples(record for record in dev if _can_calibrate(record, pipe)))
