@@ -112,7 +112,8 @@ def _entity_report(records: Sequence[Record], examples: Sequence[Example]) -> di
     golds = [record.entities or [] for record in records]
     support = Counter(entity.label for entities in golds for entity in entities)
     confusions: dict[str, Counter[str]] = defaultdict(Counter)
-    mistakes, outcomes = [], []
+    mistakes: list[Mistake] = []
+    outcomes = []
     for record, gold, predicted in zip(records, map(set, golds), predictions, strict=True):
         mistakes += _mistakes(record, predicted)
         outcomes += [(confidence, e in gold) for e, confidence in predicted.items() if confidence is not None]

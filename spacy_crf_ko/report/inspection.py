@@ -66,9 +66,9 @@ def strongest_features(
         seen_at = np.zeros((len(counts), 3), np.int64)  # text, template, unit
         for batch in minibatch(range(len(texts)), 256):
             units = ner.units([nlp.make_doc(texts[i]) for i in batch])
-            rows = table.index.find(shim.keys(units, 0, len(units)))  # (templates, N)
-            present, places, uses = np.unique(rows, return_index=True, return_counts=True)
-            templates, positions = np.unravel_index(places, rows.shape)
+            active = table.index.find(shim.keys(units, 0, len(units)))  # (templates, N)
+            present, places, uses = np.unique(active, return_index=True, return_counts=True)
+            templates, positions = np.unravel_index(places, active.shape)
             owners = np.searchsorted(units.offsets, positions, "right") - 1
             counts[present] += uses
             seen_at[present] = np.stack([batch[0] + owners, templates, positions - units.offsets[owners]], 1)

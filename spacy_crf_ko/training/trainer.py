@@ -168,5 +168,5 @@ def _can_calibrate(record: Record, pipe: Any) -> bool:
     return record.complete_labels is None
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record]) -> Iterable[list[Record]]:
     return minibatch_by_words(records, _BATCH_CHARACTERS, get_length=lambda record: len(record.text))
