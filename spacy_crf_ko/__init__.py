@@ -5,9 +5,13 @@ from typing import Any
 
 # Imported on first use, so that `spacy_crf_ko.crf` needs no spaCy and spaCy's start needs no Numba.
 _PUBLIC = {
+    "AnalyzeBatch": "jobs.mapper",
+    "Analyzer": "analyzer",
     "blank": "bundled",
     "load": "bundled",
     "make_example": "training.examples",
+    "redact": "redaction",
+    "restore": "redaction",
 }
 __all__ = sorted(_PUBLIC)
 

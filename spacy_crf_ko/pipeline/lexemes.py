@@ -12,7 +12,6 @@ from typing import Any
 from spacy import attrs
 from spacy.lang import ko, lex_attrs
 from spacy.lang.norm_exceptions import BASE_NORMS
-from spacy.vocab import Vocab
 
 from ..korean.word_kinds import STOP_WORDS, like_num, like_url
 from .noun_chunks import noun_chunks
@@ -74,7 +73,7 @@ _GETTERS: dict[int, Callable[[str], Any]] = {
 }
 
 
-def adapt_vocab(vocab: Vocab) -> None:
+def adapt_vocab(vocab: Any) -> None:  # spaCy's stub for Vocab lacks these attributes
     """Install our getters and noun chunks on a vocab that has spaCy's Korean ones."""
     if vocab.lex_attr_getters.get(attrs.LIKE_NUM) is ko.LEX_ATTRS[attrs.LIKE_NUM]:
         vocab.lex_attr_getters.update(_GETTERS)

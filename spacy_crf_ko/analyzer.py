@@ -1,0 +1,136 @@
+"""Morphemes and search terms for plain strings, with no Docs and no entities."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training.batchers import minibatch_by_words
+
+from .bundled import open_pipeline
+from .errors import InputError
+from .formats.user_words import UserWord
+from .korean.terms import Piece, find_nouns, find_terms, fold
+from .pipeline.morph import CrfMorphologizer
+
+Texts = str | Iterable[str]
+_BATCH_CHARACTERS = 8000
+LIGHT_VERBS = frozenset(("하다", "되다", "있다", "없다", "같다", "대하다", "위하다", "통하다"))
+
+
+class Analyzer:
+    """Each method takes a string and gives a list, or takes many strings and gives a list for each.
+
+    `model` is a pipeline's folder or package, or a loaded pipeline, whose user words are then shared.
+    """
+
+    def __init__(self, model: str | Path | Language | None = None) -> None:
+        if isinstance(model, str | Path) and Path(model).exists():
+            model = Path(model).resolve()  # a pickle may be opened from another folder
+        self._model = model
+        self._borrowed = model is None  # the bundled component serves all Analyzers until one adds a word
+        self._morph = _bundled(()) if model is None else _morphologizer(model)
+
+    def morphs(self, text: Texts) -> list[Any]:
+        """Every morpheme: 했다 → 하, 였, 다."""
+        return self._map(lambda pieces: [piece[0] for piece in pieces], text)
+
+    def pos(self, text: Texts, *, join: bool = False) -> list[Any]:
+        """(morpheme, tag) pairs, or with `join` strings such as 학교/NNG."""
+        return self._map(lambda pieces: [f"{p[0]}/{p[1]}" if join else p[:2] for p in pieces], text)
+
+    def nouns(self, text: Texts) -> list[Any]:
+        """Common and proper nouns, each with its affixes: 비대면, 가능성, 2차전지."""
+        return self._map(find_nouns, text)
+
+    def terms(
+        self,
+        text: Texts,
+        *,
+        tags: Collection[str] | None = None,
+        stop_words: Collection[str] = LIGHT_VERBS,
+        offsets: bool = False,
+    ) -> list[Any]:
+        """Content words for an index: in dictionary form, lower case, and compounds with their parts.
+
+        `tags` keeps the terms whose tag starts with one of them. With `offsets`, each is a `Term`.
+        """
+        prefixes = ("",) if tags is None else tuple(map(str.upper, _several(tags)))
+        stops = stop_words if stop_words is LIGHT_VERBS else set(map(fold, _several(stop_words)))
+        return self._map(
+            lambda pieces: [
+                term if offsets else term.text
+                for term in find_terms(pieces, self._morph.cfg["binding"])
+                if term.text not in stops and term.tag.upper().startswith(prefixes)
+            ],
+            text,
+        )
+
+    def add_word(self, word: str, tag: str = "", weight: float = 0.0) -> None:
+        """Teach a word, by default a proper noun."""
+        self._own_morph().add_word(word, tag, weight=weight)
+
+    def add_words(self, path: str | Path) -> int:
+        """Add the words of a user dictionary file. Returns how many there were."""
+        return self._own_morph().add_words(path)
+
+    def _own_morph(self) -> CrfMorphologizer:
+        if self._borrowed:
+            self._morph, self._borrowed = _with_words(_morphologizer(None), self._morph.user_words), False
+        return self._morph
+
+    def _map(self, read: Callable[[list[Piece]], list[Any]], text: Texts) -> list[Any]:
+        if isinstance(text, str):
+            return read(next(self._pieces([text])))
+        batches = minibatch_by_words(_strings(text), _BATCH_CHARACTERS)
+        return [read(pieces) for batch in batches for pieces in self._pieces(batch)]
+
+    def _pieces(self, texts: list[str]) -> Iterator[list[Piece]]:
+        tokens = self._morph.tokens(texts)
+        (starts, ends), offsets = tokens.bounds.tolist(), tokens.offsets.tolist()
+        for text, first, last in zip(texts, offsets, offsets[1:], strict=False):
+            yield [
+                (form or text[starts[t] : ends[t]], tag, starts[t], ends[t])
+                for t in range(first, last)
+                for form, tag in tokens.readings[t].morphemes
+            ]
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._model, self._morph.user_words
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._model, words = state
+        self._borrowed = self._model is None
+        self._morph = _bundled(words) if self._borrowed else _with_words(_morphologizer(self._model), words)
+
+
+def _morphologizer(model: str | Path | Language | None) -> CrfMorphologizer:
+    unneeded = ["crf_identifiers", "crf_ner", "crf_spacer"]
+    nlp = model if isinstance(model, Language) else open_pipeline(model, exclude=unneeded)
+    for _, component in nlp.components:
+        if isinstance(component, CrfMorphologizer):
+            return component
+    raise InputError("An Analyzer needs a pipeline with a crf_morph component.")
+
+
+@lru_cache(maxsize=2)
+def _bundled(words: tuple[UserWord, ...]) -> CrfMorphologizer:
+    """Kept, as scikit-learn and joblib copy an Analyzer for every task."""
+    return _with_words(_morphologizer(None), words)
+
+
+def _with_words(morph: CrfMorphologizer, words: tuple[UserWord, ...]) -> CrfMorphologizer:
+    morph._add_words(words)
+    return morph
+
+
+def _several(strings: Collection[str]) -> Collection[str]:
+    return [strings] if isinstance(strings, str) else strings
+
+
+def _strings(texts: Any) -> Iterator[str]:
+    for number, text in enumerate(texts if isinstance(texts, Iterable) else [texts], 1):
+        if not isinstance(text, str):
+            raise InputError(f"Text {number} is {type(text).__name__}, not a string.")
+        yield text

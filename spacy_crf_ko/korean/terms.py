@@ -1,0 +1,141 @@
+"""From morphemes to the words that people search for."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .analysis import END, FORM, PART, START, analyse
+from .tagset import conjugates
+
+
+class Term(NamedTuple):
+    """`start` and `end` are characters of the text as given. A compound has the tag of its last noun."""
+
+    text: str
+    tag: str
+    start: int
+    end: int
+
+
+Piece = tuple[str, str, int, int]  # a morpheme's form and tag, and its token's start and end
+
+_ROLES = {
+    **dict.fromkeys(["NNG", "NNP", "ncn", "ncpa", "ncps", "nq"], "n"),
+    **dict.fromkeys(["SL", "SH", "XR", "f"], "f"),
+    **dict.fromkeys(["SN", "NR", "nnc", "nno"], "d"),
+    **dict.fromkeys(["NNB", "nbn", "nbu"], "c"),
+    **dict.fromkeys(["XPN", "xp"], "p"),
+    **dict.fromkeys(["XSN", "xsn"], "s"),
+    **dict.fromkeys(["VV", "VA", "pvg", "paa"], "v"),
+}
+_NAMES, _LONGEST_NAME = ("NNP", "SL", "nq", "f"), 40
+_CAMEL_CASE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_INFLECTING = frozenset(("들", "님", "네", "끼리", "씩", "쯤"))  # suffixes that make no new word
+_KINDS = frozenset(
+    ("차", "인", "륜", "중", "종", "급")
+)  # counters that name a kind of thing: 2차전지, 1인가구
+
+# A letter for each morpheme, as in _ROLES, with k for _KINDS; a capital where a space comes first.
+_WORD = re.compile(
+    r"(?P<lead>[Pp]p?|[Dd]k(?=n))?(?P<core>(?(lead)[nf]|[NnFf]))(?P<tail>s{0,3}(?:d(?![dck]))?)"
+    r"|[Pp]?[Dd]d{0,8}[ck]?s?|[Vv]"
+)
+
+
+@cache
+def _role(tag: str) -> str:
+    return _ROLES.get(tag, "-")
+
+
+def _words(pieces: Sequence[Piece]) -> Iterator[re.Match[str]]:
+    """Nouns with their affixes, numbers with their counters, and verbs."""
+    letters, previous_end, previous = [], -1, "-"
+    for form, tag, start, end in pieces:
+        role = _role(tag)
+        if previous == "d" and form in _KINDS:
+            role = "k"
+        elif role == "s" and form in _INFLECTING:
+            role = "-"
+        letters.append(role.upper() if start > previous_end else role)
+        previous_end, previous = end, role
+    return _WORD.finditer("".join(letters))
+
+
+def _joined(pieces: Sequence[Piece], first: int, last: int) -> str:
+    return pieces[first][0] if last - first == 1 else "".join([piece[0] for piece in pieces[first:last]])
+
+
+def find_nouns(pieces: Sequence[Piece]) -> list[str]:
+    """Common and proper nouns, each with its affixes: 비대면, 가능성, 2차전지."""
+    return [_joined(pieces, *word.span()) for word in _words(pieces) if word["core"] in ("N", "n")]
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
+    """Content words, each after the compounds that it starts and before its own parts."""
+    terms: list[Term] = []
+
+    def add(first: int, last: int, head: int) -> None:
+        text = fold(_joined(pieces, first, last))
+        terms.append(Term(text, pieces[head][1], pieces[first][2], pieces[last - 1][3]))
+
+    for run in _compounds(pieces):
+        heads = [word.start("core") if word["core"] else word.start() for word in run]
+        if len(run) > 2:
+            add(run[0].start(), run[-1].end(), heads[-1])
+        for index, (word, head) in enumerate(zip(run, heads, strict=True)):
+            form, tag, start, end = pieces[head]
+            if conjugates(tag):
+                terms.append(Term(form + "다", tag, start, end))
+                continue
+            if index + 1 < len(run):
+                add(word.start(), run[index + 1].end(), heads[index + 1])
+            elif tag in _NAMES and head + 1 < len(pieces) and _continues_name(pieces[head + 1], end):
+                add(head, head + 2, head + 1)  # as it is typed without the space
+            add(*word.span(), head)
+            if word["lead"] or word["tail"]:
+                add(head, head + 1, head)
+            if tag in _NAMES and 2 < len(form) <= _LONGEST_NAME:
+                exact = len(form) == end - start
+                for first, last in _name_parts(form, binding):
+                    span = (start + first, start + last) if exact else (start, end)
+                    terms.append(Term(fold(form[first:last]), tag, *span))
+    return terms
+
+
+def _continues_name(piece: Piece, previous_end: int) -> bool:
+    return piece[1] in _NAMES and piece[2] == previous_end + 1
+
+
+@lru_cache(maxsize=50_000)
+def _name_parts(name: str, binding: str) -> list[tuple[int, int]]:
+    """Where MeCab, or a capital letter, divides a name that the model keeps whole: 파리|경찰청."""
+    if name.isascii():
+        spans = [part.span() for part in _CAMEL_CASE.finditer(name)]
+    else:
+        table = analyse(name, binding).table
+        spans = [
+            (int(stretch[0, START]), int(stretch[-1, END]))
+            for column in (FORM, PART)
+            for stretch in np.split(table, np.flatnonzero(np.diff(table[:, column])) + 1)
+        ]
+    return [(start, end) for start, end in dict.fromkeys(spans) if 1 < end - start < len(name)]
+
+
+def _compounds(pieces: Sequence[Piece]) -> Iterator[list[re.Match[str]]]:
+    """Runs of words with nothing between them. A verb stands alone."""
+    run: list[re.Match[str]] = []
+    for word in _words(pieces):
+        if run and (run[-1].end() < word.start() or word[0][0] not in "nfdp" or run[-1][0] in "Vv"):
+            yield run
+            run = []
+        run.append(word)
+    if run:
+        yield run

@@ -1,0 +1,92 @@
+import pickle
+import unicodedata
+
+import joblib
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import spacy_crf_ko
+from spacy_crf_ko import Analyzer
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.korean.mecab import DEFAULT_BINDING
+from spacy_crf_ko.korean.terms import find_nouns, find_terms
+
+TEXTS = ["학생들이 학교에서 책을 읽었다.", "", " \n", "ＬＧ전자가  새 TV를 만들었다"]
+
+
+def pieces(analysis):
+    result, start = [], 0
+    for word in analysis.split():
+        for morpheme in word.split("+"):
+            form, tag = morpheme.split("/")
+            result.append((form, tag, start, start + len(form)))
+            start += len(form)
+        start += 1
+    return result
+
+
+@pytest.mark.parametrize(
+    ("analysis", "nouns", "terms"),
+    [
+        ("비/XPN+대면/NNG 2/SN+차/NNB+전지/NNG", "비대면 2차전지", "비대면 대면 2차전지 전지"),
+        ("가능/NNG+성/XSN+을/JKO 학생/NNG+들/XSN", "가능성 학생", "가능성 가능 학생"),
+        ("인공/NNG+지능/NNG+학회/NNG", "인공 지능 학회", "인공지능학회 인공지능 인공 지능학회 지능 학회"),
+        ("코로나/NNG+19/SN 3/SN+명/NNB 것/NNB", "코로나19", "코로나19 코로나 3명"),
+        ("삼성전자/NNP+가/JKS 책/NNG+읽/VV+다/EF", "삼성전자 책", "삼성전자 삼성 전자 책 읽다"),
+        ("해리/NNP 포터/NNP", "해리 포터", "해리포터 해리 포터"),
+        ("YouTube/SL", "", "youtube you tube"),
+    ],
+)
+def test_words_from_morphemes(analysis, nouns, terms):
+    assert find_nouns(pieces(analysis)) == nouns.split()
+    assert [term.text for term in find_terms(pieces(analysis), DEFAULT_BINDING)] == terms.split()
+
+
+def test_same_morphemes_as_the_pipeline_alone_or_in_a_list():
+    nlp, analyzer = spacy_crf_ko.load(exclude=["crf_identifiers", "crf_ner"]), Analyzer()
+    expected = [[tuple(m) for token in nlp(text) for m in token._.morphemes] for text in TEXTS]
+    assert analyzer.pos(TEXTS) == [analyzer.pos(text) for text in TEXTS] == expected
+    assert analyzer.morphs(iter(TEXTS)) == [[form for form, _ in pairs] for pairs in expected]
+    assert analyzer.nouns(TEXTS[0]) == ["학생", "학교", "책"]
+    assert analyzer.terms([]) == []
+
+
+def test_terms_filters_and_offsets():
+    terms = Analyzer().terms
+    assert terms(TEXTS[0]) == ["학생", "학교", "책", "읽다"]
+    assert terms(TEXTS[0], tags=["V"]) == ["읽다"]
+    assert terms("새 TV를 만들었다", stop_words=["ＴＶ"]) == ["만들다"]
+    text = unicodedata.normalize("NFD", "학교의 ＴＶ")
+    assert [(t.text, text[t.start : t.end]) for t in terms(text, offsets=True)] == [
+        ("학교", text[:5]),
+        ("tv", "ＴＶ"),
+    ]
+
+
+def test_user_words_stay_with_their_analyzer_and_its_small_pickle():
+    analyzer, word = Analyzer(), "갔다가왔다"
+    analyzer.add_word(word)
+    pickled = pickle.dumps(analyzer)
+    assert len(pickled) < 1000
+    assert pickle.loads(pickled).nouns(f"{word}는 좋다") == [word]
+    assert Analyzer().nouns(f"{word}는 좋다") == []
+
+
+def test_shares_a_pipelines_words():
+    nlp = spacy_crf_ko.load(exclude=["crf_ner"])
+    analyzer = Analyzer(nlp)
+    nlp.get_pipe("crf_morph").add_word("갔다가왔다")
+    assert analyzer.nouns("갔다가왔다는 좋다") == ["갔다가왔다"]
+
+
+def test_vectorizer_in_another_process():
+    vectorizer = TfidfVectorizer(analyzer=Analyzer().terms)
+    (fitted,) = joblib.Parallel(n_jobs=2)([joblib.delayed(vectorizer.fit)(TEXTS[:1])])
+    assert sorted(fitted.vocabulary_) == ["읽다", "책", "학교", "학생"]
+
+
+def test_clear_errors():
+    with pytest.raises(InputError, match="Text 2 is float"):
+        Analyzer().nouns(["학교", float("nan")])
+    with pytest.raises(InputError, match="crf_morph"):
+        Analyzer(spacy_crf_ko.blank())
