@@ -42,7 +42,7 @@ _CUES = re.compile(
     r"|(?P<OTHER>(?:(?:주문|접수|예약|승인|일련|상품|제품|모델|등기|송장|택배) ?(?:번호|코드)"
     r"|송장|바코드|시리얼|매출|금액|가격|합계|조회수|(?i:isbn))(?=.{0,6}$))"
     r"|(?P<PHONE>전화|연락|폰|팩스|전번|(?i:tel|fax))"
-    r"|(?P<ACCOUNT>계좌|은행|뱅크|통장|입금|송금|이체|예금주|증권|신한|농협|카뱅|케뱅|토스|새마을|우체국"
+    r"|(?P<ACCOUNT>계좌|은행|뱅크|통장|입금|송금|이체|예금주|증권|신한|농협|카뱅|[케토]뱅|토스|새마을|우체국"
     rf"|수협|신협|씨티|KB|NH|IBK|{_BANK_OR_WORD}(?=\W*$)|(?<=\d\W){_BANK_OR_WORD})"
 )
 
@@ -179,13 +179,8 @@ def _by_length(typed: str, groups: list[str], cue: str | None) -> tuple[str, flo
         return "ACCOUNT", GUESSED if mixed else SHAPED
     if mixed or _STAMP.match(groups[0]) or (len(groups) == 1 and digits.endswith("0000")):
         return None
-    if (
-        " " in typed
-        and "-" not in typed
-        and longest < 5
-        and cue is None
-        and (len(digits) < 13 or len(groups) > 4)
-    ):
+    like_account = longest >= 5 or (len(groups) <= 4 and len(digits) > 3 * len(groups))
+    if " " in typed and "-" not in typed and cue is None and not like_account:
         return None  # a list of small numbers
     if len(digits) == 13 and digits.startswith(("978", "979")):
         return None  # a book
