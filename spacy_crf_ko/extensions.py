@@ -17,6 +17,11 @@ def span_key(start: int, end: int, label: str) -> str:
     return f"{start}:{end}:{label}"
 
 
+def parse_span_key(key: str) -> tuple[int, int, str]:
+    start, end, label = key.split(":", 2)
+    return int(start), int(end), label
+
+
 def _span_confidence(span: Span) -> float | None:
     key, data = span_key(span.start_char, span.end_char, span.label_), span.doc.user_data
     return data.get(CONFIDENCES, {}).get(key, data.get(GUESSES, {}).get(key))

@@ -13,11 +13,11 @@ from ..features.units import Units
 from ..korean.analysis import Analysis
 from .dictionary import UserDictionary
 from .inventory import CONTINUES, Inventory
-from .nodes import FIXED_EDGE, Edges, Ints, Nodes, list_nodes, score_gradients
+from .nodes import Edges, Ints, Nodes, list_nodes, score_gradients
 from .tokens import TokenReader, Tokens
 
-# How far below a character's best score a label stays in the lattice.
-_BEAM, _TRAINING_BEAM = 10.0, 14.0
+# How far below a character's best a label stays in the lattice: by its own score, and by its path's.
+_BEAMS, _TRAINING_BEAMS = (7.0, 5.5), (14.0, 12.0)
 
 
 class Decoding(NamedTuple):
@@ -46,12 +46,11 @@ class Decoder:
         self._tempered = tuple(part * self._sharpness for part in self._transitions)
 
     def decode(self, analyses: Sequence[Analysis], units: Units, scores: Floats, edges: Edges) -> Decoding:
-        nodes = list_nodes(self.inventory, units.values, scores, edges, _BEAM)
-        if self.dictionary.variants:
-            edges[units.offsets[units.offsets < len(units)]] = (
-                FIXED_EDGE  # no word reaches into the next text
-            )
-            nodes = self.dictionary.extend(nodes, units.values, scores, edges, self._transitions[0])
+        table, transitions = units.values, self._trained[0]
+        matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else ()
+        nodes = list_nodes(self.inventory, table, scores, transitions, edges, _BEAMS)
+        if len(matches):
+            nodes = self.dictionary.extend(nodes, matches, table, scores, transitions)
         lattice = Lattice(*nodes[:4], units.offsets)
         path = lattice.viterbi(nodes.scores, *self._transitions)
         return Decoding(self._reader.read(analyses, units, nodes, path), nodes, lattice, path)
@@ -66,8 +65,9 @@ class Decoder:
 
     def loss(self, units: Units, scores: Floats, gold: Ints, margin: float) -> Loss:
         """`gold` is (N,) labels, or -1 where unknown."""
+        edges = np.zeros(len(units), np.uint8)
         nodes = list_nodes(
-            self.inventory, units.values, scores, np.zeros(len(units), np.uint8), _TRAINING_BEAM, gold
+            self.inventory, units.values, scores, self._trained[0], edges, _TRAINING_BEAMS, gold
         )
         wanted = gold[nodes.starts]
         allowed = (wanted < 0) | (wanted == nodes.labels)

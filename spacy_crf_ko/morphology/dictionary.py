@@ -21,7 +21,7 @@ from ..korean.hashing import Codes, to_codes, to_text
 from ..korean.spelling import Label
 from ..korean.tagset import conjugates, is_ending, universal_pos
 from .inventory import CONTINUES, LAST_PART, LEFT, RIGHT, Inventory
-from .nodes import FIXED_EDGE, NO_LABEL, Edges, Ints, Nodes, node_end, opens_word
+from .nodes import AT_USER_WORD, FIXED_EDGE, NO_LABEL, Edges, Ints, Nodes, node_end, opens_word
 
 LONGEST_WORD = 200
 # By length, up to 5: how much of the model's doubt about its tag a word is forgiven, and the bonus
@@ -106,11 +106,12 @@ class UserDictionary:
             ]
         return variants
 
-    def extend(self, nodes: Nodes, table: Table, scores: Floats, edges: Edges, transitions: Floats) -> Nodes:
-        """The nodes, and among them one for each place where a word is spelled."""
-        matches = _match(table, edges, self._index.slots, self._latest, self._earlier)
-        if not len(matches):
-            return nodes
+    def match(self, table: Table, offsets: NDArray[np.int64], edges: Edges) -> Ints:
+        """(matches, 3): first unit, end unit and variant, sorted by first unit. Flags them in `edges`."""
+        return _match(table, offsets, edges, self._index.slots, self._latest, self._earlier)
+
+    def extend(self, nodes: Nodes, matches: Ints, table: Table, scores: Floats, transitions: Floats) -> Nodes:
+        """The nodes, and among them one for each match."""
         columns = np.empty((5, len(nodes.starts) + len(matches)), np.int32)
         node_scores = np.empty(columns.shape[1], np.float32)
         model = (self._inventory.table, self._families, transitions)
@@ -152,21 +153,28 @@ def _prefix_keys(codes: Codes, ends: NDArray[np.int64]) -> Keys:
 
 
 @kernel
-def _match(table: Table, edges: Edges, slots: Slots, latest: Ints, earlier: Ints) -> Ints:
-    """(matches, 3): first unit, end unit and variant, sorted by first unit."""
+def _match(
+    table: Table, offsets: NDArray[np.int64], edges: Edges, slots: Slots, latest: Ints, earlier: Ints
+) -> Ints:
     size = len(table)
     matches, count = np.empty((size + 8, 3), np.int32), 0
+    text = 0
     for start in range(size):
+        while offsets[text + 1] <= start:
+            text += 1
         if table[start, KIND] <= BREAK or table[start, JOINED]:
             continue
         key, end = np.uint64(0), start
-        while end < size and (end == start or edges[end] != FIXED_EDGE):
+        while end < offsets[text + 1] and (end == start or edges[end] % AT_USER_WORD != FIXED_EDGE):
             key = _extend_key(key, table[end, CHAR])
             row = find_row(slots, key)
             if row == 0:
                 break
             end += 1
             variant = latest[row] if end == size or not table[end, JOINED] else -1
+            if variant >= 0:
+                for unit in range(start, min(node_end(table, end) + 1, size)):
+                    edges[unit] |= AT_USER_WORD
             while variant >= 0:
                 if count == len(matches):
                     matches = np.concatenate((matches, matches))

@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from ..features.table import Floats
 from ..jit import kernel
-from ..korean.analysis import CHAR, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
+from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
 from ..korean.cleaning import BREAK, SPACE
 from .inventory import CONTINUES, FIRST_PART, KINDS_FROM, LAST_PART, LEFT, RIGHT, SPELLING_PART, Inventory
 
 Ints = NDArray[np.int32]
 Edges = NDArray[np.uint8]  # (N,) where a token must begin
 FREE, GUESSED_EDGE, FIXED_EDGE = range(3)  # a user word may lie across a guessed edge
+AT_USER_WORD = 4  # a flag beside those: a word's node will join here, so the path so far may be another
 NO_LABEL = -1  # of a break, and of a character without gold
+_NO_GOLD = np.empty(0, np.int32)
 
 
 class Nodes(NamedTuple):
@@ -29,17 +31,23 @@ class Nodes(NamedTuple):
 
 
 def list_nodes(
-    inventory: Inventory, table: Table, scores: Floats, edges: Edges, beam: float, gold: Ints | None = None
+    inventory: Inventory,
+    table: Table,
+    scores: Floats,
+    transitions: Floats,
+    edges: Edges,
+    beams: tuple[float, float],
+    gold: Ints = _NO_GOLD,
 ) -> Nodes:
-    """Keep labels within `beam` of a character's best, and the (N,) `gold` ones."""
-    gold = np.empty(0, np.int32) if gold is None else gold
+    """Keep the (N,) `gold` labels, and those near the best: first alone, then with the path so far."""
     lists = (inventory.table, inventory.candidate_offsets, inventory.candidates, len(inventory.tags))
-    room = (24 if len(gold) else 4) * len(table) + 256
+    room = 12 * len(table) + 256
     while True:
-        columns, node_scores = np.empty((5, room), np.int32), np.empty(room, np.float32)
-        count = _list_nodes(table, scores, edges, gold, *lists, beam, columns, node_scores)
+        nodes, node_scores = np.empty((5, room), np.int32), np.empty(room, np.float32)
+        count = _list_nodes(table, scores, transitions, edges, gold, *lists, *beams, nodes, node_scores)
         if count >= 0:
-            return Nodes(*columns[:, :count], node_scores[:count])
+            starts, ends, left, right, labels = nodes[:, :count]
+            return Nodes(starts, ends, left, right, labels, node_scores[:count])
         room *= 4
 
 
@@ -58,6 +66,7 @@ def opens_word(table: Table, unit: int) -> bool:
 def _list_nodes(
     table: Table,
     scores: Floats,
+    transitions: Floats,
     edges: Edges,
     gold: Ints,
     labels: Ints,
@@ -65,27 +74,33 @@ def _list_nodes(
     candidates: Ints,
     tags: int,
     beam: float,
+    path_beam: float,
     nodes: Ints,
     node_scores: Floats,
 ) -> int:
     """Returns the number of nodes, or -1 if they don't fit. Gold that can't be reached becomes unknown."""
     size = len(table)
-    found = np.empty(len(labels) + 1, np.float32)
-    count = i = 0
+    found, reach = np.empty(len(labels), np.float32), np.empty(len(labels), np.float32)
+    near = np.empty(len(labels), np.int64)
+    # The right states of the last character's nodes, and the scores of the best paths up to them.
+    states, paths = np.empty(len(labels) + 1, np.int64), np.empty(len(labels) + 1, np.float32)
+    count = i = before = 0
     while i < size:
         if table[i, KIND] <= BREAK:
             if count == len(node_scores):
                 return -1
             nodes[0, count], nodes[1, count], nodes[2, count], nodes[3, count] = i, i + 1, 3 * tags, 2 * tags
             nodes[4, count], node_scores[count] = NO_LABEL, 0
+            if len(gold):
+                gold[i] = NO_LABEL
             count += 1
             i += 1
             continue
         end = i + 1
-        while end < size and table[end, JOINED] and edges[end] == FREE:
+        while end < size and table[end, JOINED] and edges[end] % AT_USER_WORD == FREE:
             end += 1
         opens = opens_word(table, i)
-        must_begin = opens or edges[i] != FREE or end > i + 1 or table[i - 1, JOINED] != 0
+        must_begin = opens or edges[i] % AT_USER_WORD != FREE or end > i + 1 or table[i - 1, JOINED] != 0
         end = node_end(table, end)
 
         code = np.int64(table[i, CHAR])
@@ -108,20 +123,34 @@ def _list_nodes(
         wanted = gold[i] if len(gold) else NO_LABEL
         if wanted >= 0 and labels[wanted, LEFT] % 3 == CONTINUES and (must_begin or gold[i - 1] < 0):
             gold[i] = wanted = NO_LABEL
-        has_gold = wanted < 0
-        floor = best - beam
+        if table[i, CHAR_BACK] == 0:
+            states[0], paths[0], before = 2 * tags, 0, 1
+
+        # The best beginning can follow anything, so trying it keeps a path.
+        tried, floor = 0, best - np.float32(beam)
         for c in range(listed):
-            # The best beginning can follow anything, so keeping it keeps a path.
-            if (
-                found[c] >= floor
-                or found[c] == best_beginning
-                or (not has_gold and candidates[first + c] == wanted)
-            ):
-                label = np.uint32(candidates[first + c])
+            near[tried] = c
+            tried += (found[c] >= floor) | (found[c] == best_beginning) | (candidates[first + c] == wanted)
+        farthest = np.float32(-np.inf)
+        for k in range(tried):
+            left = np.uint64(labels[np.uint32(candidates[first + np.uint64(near[k])]), LEFT] + opens)
+            way = np.float32(-np.inf)
+            for p in range(before):
+                way = max(way, paths[p] + transitions[np.uint64(states[p]), left])
+            reach[k] = way + found[near[k]]
+            farthest = max(farthest, reach[k])
+
+        before, has_gold = 0, wanted < 0
+        floor = np.float32(-np.inf) if edges[i] >= AT_USER_WORD else farthest - np.float32(path_beam)
+        for k in range(tried):
+            label = candidates[first + np.uint64(near[k])]
+            if reach[k] >= floor or label == wanted:
                 nodes[0, count], nodes[1, count], nodes[4, count] = i, end, label
                 nodes[2, count], nodes[3, count] = labels[label, LEFT] + opens, labels[label, RIGHT]
-                node_scores[count] = found[c] - best
+                node_scores[count] = found[near[k]] - best
+                states[before], paths[before] = labels[label, RIGHT], reach[k] - farthest
                 has_gold |= label == wanted
+                before += 1
                 count += 1
         if not has_gold:
             gold[i] = NO_LABEL

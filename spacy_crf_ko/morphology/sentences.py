@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..jit import kernel
 from ..korean.analysis import CHAR, END, KIND, START, Table
-from ..korean.cleaning import BREAK, EMOJI, LETTER
+from ..korean.cleaning import BREAK, EMOJI, LETTER, SYLLABLE
 from ..korean.tagset import is_bound, is_ending, universal_pos
 
 CONTENT, SYMBOL, BOUND, ENDING, FINAL_ENDING = range(5)
@@ -14,7 +14,7 @@ _OPENERS, _CLOSERS = tuple(map(ord, "\"'“‘([<「『〈《")), tuple(map(ord,
 _STOPS, _COMMAS = tuple(map(ord, ".?!…。")), tuple(map(ord, ",:/"))
 _BULLETS = tuple(map(ord, "-*#@•※▲△▶▷■□◆◇●○"))
 _LONGEST_QUOTE = 300
-_HA, _YO = ord("하"), ord("요")
+_HA, _YO, _DA = map(ord, "하요다")
 
 
 def tag_role(tag: str) -> int:
@@ -87,14 +87,16 @@ def mark_sentences(
             starts = ended and spaced
         else:
             quotes = code == _HA and not after_break  # 좋다 하더라
-            starts = after_break or (ended and role == CONTENT and not quotes)
+            before = table[unit - 1]
+            set_off = spaced or before[KIND] != SYLLABLE or before[CHAR] in POLITE or before[CHAR] == _DA
+            starts = after_break or (ended and role == CONTENT and set_off and not quotes)
         if starts and begun:
             out[t] = 1
             ended = stopped = False
         begun = True
 
         if not trails:
-            polite = code == _YO and role == BOUND and ended  # 요 after a final ending
+            polite = code == _YO and ended and not spaced  # 요 after a final ending
             ended, stopped = tokens[t, 2] == FINAL_ENDING or polite, False
         elif code in _STOPS:
             stopped |= ended or code == 63 or code == 33 or (not spaced and table[unit - 1, CHAR] in _CLOSERS)

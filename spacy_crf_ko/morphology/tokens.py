@@ -179,4 +179,4 @@ def _cut_tokens(
         done = offsets[text]
         mark_sentences(table, typed, first_unit, last_unit, described[done:count], rows[2][done:count])
         offsets[text + 1] = count
-    return offsets, rows[:, :count]
+    return offsets, rows[:, :count].copy()

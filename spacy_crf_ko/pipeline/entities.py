@@ -21,7 +21,7 @@ taggers: WeakKeyDictionary[Doc, Callable[[Doc], Doc]] = WeakKeyDictionary()
 
 def entity_table(doc: Doc) -> NDArray[np.uint64]:
     """(tokens, 4): ENT_IOB, ENT_TYPE, first character and length."""
-    return doc.to_array(_READ).reshape(-1, 4)
+    return doc.to_array(_READ)
 
 
 def marked_spans(doc: Doc) -> list[tuple[int, int, str]]:
@@ -37,15 +37,17 @@ def marked_spans(doc: Doc) -> list[tuple[int, int, str]]:
 
 def add_entities(
     doc: Doc, text: str, found: Sequence[Found], rest_outside: bool = False, store: str = CONFIDENCES
-) -> None:
+) -> bool:
     """Add entities, sorted and overlapping none that the Doc has, and cut tokens to fit them.
 
     With `rest_outside`, tokens of unknown status become "outside". `text` is `doc.text`.
+    Returns whether the Doc had entities already.
     """
     strings = doc.vocab.strings
     spans = np.array([(start, end, strings.add(label)) for start, end, label, _ in found], np.uint64)
     spans = spans.reshape(-1, 3)
     tokens = entity_table(doc)
+    had_entities = bool(np.count_nonzero(tokens[:, 1]))
     fits = _mark(tokens, spans, rest_outside)
     if not fits:
         cut_at(doc, text, spans[:, :2].ravel().tolist())
@@ -57,6 +59,7 @@ def add_entities(
         confidences[span_key(start, end, label)] = confidence
     if not fits and doc in taggers:
         taggers[doc](doc)
+    return had_entities
 
 
 @kernel

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy import attrs
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..extensions import CONFIDENCES, GUESSES, TOKENS, span_key
+from ..extensions import CONFIDENCES, GUESSES, TOKENS, parse_span_key, span_key
 from ..features.units import Units
 from ..jit import kernel
 from ..korean.analysis import START, Table
@@ -19,39 +18,45 @@ from ..korean.tokens import Bounds
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
 from ..morphology.tokens import Longs, Reading, Tokens
 from .entities import marked_spans
-from .recut import BEGINS, INSIDE, recut
+from .recut import (
+    BEGINS,
+    DEP,
+    ENT_IOB,
+    IDX,
+    INSIDE,
+    LEMMA,
+    LENGTH,
+    ORTH,
+    POS,
+    SENT_START,
+    TAG,
+    TokenTable,
+    read_tokens,
+    recut,
+    write_tokens,
+)
 
-_READ = [attrs.IDX, attrs.LENGTH, attrs.ORTH, attrs.SENT_START, attrs.ENT_IOB, attrs.DEP]
-_IDX, _LENGTH, _ORTH, _SENT_START, _ENT_IOB, _DEP = range(6)
-_WRITTEN = [attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START]
-_PACKED = struct.Struct("4Q")
+_PACKED = struct.Struct("3Q")
 _CACHED = 50_000
 
 
 class Prediction(NamedTuple):
     tokens: Tokens
     confidences: NDArray[np.float32]  # (T,)
-    present: list[Longs]  # each Doc's tokens as they were
+    present: list[TokenTable]  # each Doc's tokens as they were
 
 
-def _read(doc: Doc) -> Longs:
-    return doc.to_array(_READ).reshape(-1, len(_READ)).view(np.int64)
-
-
-def required_edges(units: Units, has_user_words: bool) -> tuple[Edges, list[Longs]]:
+def required_edges(units: Units, has_user_words: bool) -> tuple[Edges, list[TokenTable]]:
     """(N,) where entities, spans, sentences or a parse need a token to begin; and the Docs' tokens."""
     edges = np.zeros(len(units) + 1, np.uint8)
-    present = [_read(doc) for doc in units.docs]
+    present = list(map(read_tokens, units.docs))
+    offsets = units.offsets.tolist()
     for index, doc in enumerate(units.docs):
-        first, last = units.offsets[index], units.offsets[index + 1]
+        first, last = offsets[index], offsets[index + 1]
         guesses = doc.user_data.get(GUESSES, ()) if has_user_words else ()
         _mark_edges(present[index], units.values, first, last, GUESSED_EDGE if guesses else FIXED_EDGE, edges)
-        fixed = (
-            [(span.start_char, span.end_char) for group in doc.spans.values() for span in group]
-            if doc.spans
-            else []
-        )
-        if guesses and len(guesses) != np.count_nonzero(present[index][:, _ENT_IOB] == BEGINS):
+        fixed = [(span.start_char, span.end_char) for group in doc.spans.data.values() for span in group]
+        if guesses and len(guesses) != np.count_nonzero(present[index][:, ENT_IOB] == BEGINS):
             fixed += [span[:2] for span in marked_spans(doc) if span_key(*span) not in guesses]
         for start, end in fixed:
             edges[list(units.covering(index, start, end))] = FIXED_EDGE
@@ -59,12 +64,14 @@ def required_edges(units: Units, has_user_words: bool) -> tuple[Edges, list[Long
 
 
 @kernel
-def _mark_edges(tokens: Longs, table: Table, unit: int, last: int, entity_edge: int, edges: Edges) -> None:
+def _mark_edges(
+    tokens: TokenTable, table: Table, unit: int, last: int, entity_edge: int, edges: Edges
+) -> None:
     for t in range(1, len(tokens)):
-        while unit < last and table[unit, START] < tokens[t, _IDX]:
+        while unit < last and table[unit, START] < tokens[t, IDX]:
             unit += 1
-        iob, before = tokens[t, _ENT_IOB], tokens[t - 1, _ENT_IOB]
-        if tokens[t, _DEP] or tokens[t, _SENT_START] == 1:
+        iob, before = tokens[t, ENT_IOB], tokens[t - 1, ENT_IOB]
+        if tokens[t, DEP] or tokens[t, SENT_START] == 1:
             edges[unit] = FIXED_EDGE
         elif iob == BEGINS or (iob != INSIDE and (before == BEGINS or before == INSIDE)):
             edges[unit] = entity_edge
@@ -79,7 +86,7 @@ class TokenWriter:
         return TokenWriter, ()
 
     def _hashes(self, vocab: Vocab, tokens: Tokens) -> Longs:
-        """(T, 4) the columns of `_WRITTEN`, with 0 for a lemma that is the token's text."""
+        """(T, 3) tag, part of speech and lemma, with 0 for a lemma that is the token's text."""
         if vocab is not self._vocab or len(self._packed) > _CACHED:
             self._vocab, self._packed = vocab, {}
         packed = list(map(self._packed.get, tokens.keys))
@@ -90,11 +97,9 @@ class TokenWriter:
             for t in [t for t, hashes in enumerate(packed) if not hashes]:
                 key, reading = tokens.keys[t], tokens.readings[t]
                 if key not in new:
-                    new[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma), 0)
+                    new[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
                 packed[t] = new[key]
-        hashes = np.frombuffer(bytearray().join(packed), np.int64).reshape(-1, 4)  # type: ignore[arg-type]
-        hashes[:, 3] = tokens.sentence_starts
-        return hashes
+        return np.frombuffer(bytearray().join(packed), np.int64).reshape(-1, 3)  # type: ignore[arg-type]
 
     def write(
         self, docs: Sequence[Doc], texts: Sequence[str], prediction: Prediction, has_user_words: bool
@@ -103,17 +108,16 @@ class TokenWriter:
         hashes = self._hashes(docs[0].vocab, tokens)
         morphemes = [reading.morphemes for reading in tokens.readings]
         offsets = tokens.offsets.tolist()
-        for doc, text, old, first, last in zip(docs, texts, present, offsets, offsets[1:]):  # noqa: B905
+        for doc, text, table, first, last in zip(docs, texts, present, offsets, offsets[1:]):  # noqa: B905
             if first == last:
                 continue
-            bounds, columns = tokens.bounds[:, first:last], hashes[first:last]
-            if not _fill(old, bounds, columns):
-                if has_user_words:
-                    _drop_guesses(doc, bounds)
-                recut(doc, text, bounds)
-                _fill(_read(doc), bounds, columns)
-            width = 3 if old[0, _DEP] else 4  # a parse decides the sentences
-            doc.from_array(_WRITTEN[:width], columns[:, :width].view(np.uint64))
+            bounds = tokens.bounds[:, first:last].copy()
+            if not _fill(table, bounds, hashes, tokens.sentence_starts, first):
+                if has_user_words and _drop_guesses(doc, bounds):
+                    table = read_tokens(doc)
+                table = recut(doc, text, bounds, table)
+                _fill(table, bounds, hashes, tokens.sentence_starts, first)
+            write_tokens(doc, table)
             doc.user_data[TOKENS] = (
                 bounds.tobytes(),
                 confidences[first:last].tobytes(),
@@ -124,29 +128,30 @@ class TokenWriter:
 
 
 @kernel
-def _fill(tokens: Longs, bounds: Bounds, columns: Longs) -> bool:
-    """Complete the columns from a Doc's tokens; False if those have other bounds."""
+def _fill(tokens: TokenTable, bounds: Bounds, hashes: Longs, sentence_starts: Longs, first: int) -> bool:
+    """Annotate a Doc's tokens from rows `first` onward; False if they have other bounds."""
     if len(tokens) != bounds.shape[1]:
         return False
     for t in range(len(tokens)):
-        if tokens[t, _IDX] != bounds[0, t] or tokens[t, _LENGTH] != bounds[1, t] - bounds[0, t]:
+        if tokens[t, IDX] != bounds[0, t] or tokens[t, LENGTH] != bounds[1, t] - bounds[0, t]:
             return False
     for t in range(len(tokens)):
-        if columns[t, 2] == 0:
-            columns[t, 2] = tokens[t, _ORTH]
-        if tokens[t, _SENT_START]:
-            columns[t, 3] = tokens[t, _SENT_START]
-        elif tokens[t, _ENT_IOB] == INSIDE:
-            columns[t, 3] = -1
+        lemma = hashes[first + t, 2]
+        tokens[t, TAG], tokens[t, POS] = hashes[first + t, 0], hashes[first + t, 1]
+        tokens[t, LEMMA] = lemma if lemma else tokens[t, ORTH]
+        if tokens[t, SENT_START] == 0:
+            inside = tokens[t, ENT_IOB] == INSIDE or tokens[t, DEP] != 0
+            tokens[t, SENT_START] = -1 if inside else sentence_starts[first + t]
     return True
 
 
-def _drop_guesses(doc: Doc, bounds: Bounds) -> None:
-    """Remove the model's entities that would cut a user word."""
-    if doc.user_data.get(GUESSES):
-        starts, ends = map(set, bounds.tolist())
-        spans = marked_spans(doc)
-        _remove(doc, [doc.char_span(*span) for span in spans if span[0] not in starts or span[1] not in ends])
+def _drop_guesses(doc: Doc, bounds: Bounds) -> bool:
+    """Remove the model's entities that would cut a user word; whether there were any."""
+    starts, ends = map(set, bounds.tolist())
+    spans = [parse_span_key(key) for key in doc.user_data.get(GUESSES, ())]
+    cutting = [doc.char_span(*span) for span in spans if span[0] not in starts or span[1] not in ends]
+    _remove(doc, [span for span in cutting if span is not None])
+    return bool(cutting)
 
 
 def _remove(doc: Doc, entities: Sequence[Span]) -> None:

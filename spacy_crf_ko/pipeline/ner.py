@@ -27,6 +27,7 @@ from .scorers import is_judged
 from .tokenizer import analysis_of
 from .transitions import Transitions
 
+_IOB = [attrs.ENT_IOB]
 # Tag 0 is "O"; label n has tags 4n + B, I, E and S.
 B, I, E, S = range(1, 5)  # noqa: E741
 
@@ -123,13 +124,11 @@ class CrfEntityRecognizer(ChainPipe):
 
     def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
-            if doc.has_annotation(attrs.ENT_IOB):
-                for span in marked_spans(doc):  # certain, as they were constraints
-                    if span_key(*span) not in doc.user_data.get(GUESSES, ()):
-                        doc.user_data.setdefault(CONFIDENCES, {}).setdefault(span_key(*span), 1.0)
-            add_entities(
-                doc, analysis_of(doc, self.cfg["binding"]).text, entities, rest_outside=True, store=GUESSES
-            )
+            text = analysis_of(doc, self.cfg["binding"]).text
+            if add_entities(doc, text, entities, rest_outside=True, store=GUESSES):
+                guesses, others = doc.user_data[GUESSES], doc.user_data.setdefault(CONFIDENCES, {})
+                for key in {span_key(*span) for span in marked_spans(doc)} - guesses.keys():
+                    others.setdefault(key, 1.0)  # certain, as it was a constraint
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
         """A function for the entities' confidences at the present temperature, and which are right."""
@@ -190,7 +189,7 @@ def _taken_units(units: Units) -> NDArray[np.bool_]:
     """(N,) whether an earlier component put the unit in an entity, or blocked it from one."""
     taken = np.zeros(len(units), np.bool_)
     for index, doc in enumerate(units.docs):
-        if doc.has_annotation(attrs.ENT_IOB):
+        if np.count_nonzero(doc.to_array(_IOB)):
             for start, end, _ in marked_spans(doc):
                 taken[slice(*units.covering(index, start, end))] = True
     return taken

@@ -9,17 +9,19 @@ from spacy import attrs
 from spacy.tokens import Doc, Span, SpanGroup
 from thinc.api import Ragged, to_numpy
 
+from ..jit import kernel
 from ..korean.tokens import Bounds
 
-_CARRIED = np.array(
-    [
-        *(attrs.NORM, attrs.LEMMA, attrs.SENT_START, attrs.ENT_IOB, attrs.HEAD, attrs.DEP),
-        *(attrs.TAG, attrs.POS, attrs.MORPH, attrs.ENT_TYPE, attrs.ENT_ID, attrs.ENT_KB_ID),
-    ]
+TokenTable = NDArray[np.int64]  # (tokens, len(_COLUMNS)); string hashes are cast
+_COLUMNS = [
+    *(attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START, attrs.NORM),
+    *(attrs.ENT_IOB, attrs.ENT_TYPE, attrs.ENT_ID, attrs.ENT_KB_ID),
+    *(attrs.MORPH, attrs.HEAD, attrs.DEP, attrs.ORTH, attrs.IDX, attrs.LENGTH),
+]
+TAG, POS, LEMMA, SENT_START, NORM, ENT_IOB, _, _, _, MORPH, HEAD, DEP, ORTH, IDX, LENGTH = range(
+    len(_COLUMNS)
 )
-_NORM, _LEMMA, _SENT_START, _ENT_IOB, _HEAD, _DEP = range(6)
-_READ = [*_CARRIED.tolist(), attrs.IDX, attrs.LENGTH]
-_KEPT = ("cats", "sentiment", "user_data", "user_hooks", "user_token_hooks", "user_span_hooks")
+_ALWAYS_WRITTEN = _COLUMNS[:MORPH]
 _TRF_DATA = ("._.", "trf_data", None, None)
 INSIDE, OUTSIDE, BEGINS = 1, 2, 3  # spaCy's values of ENT_IOB; 0 is unknown
 
@@ -44,55 +46,93 @@ def cut_at(doc: Doc, text: str, edges: Iterable[int]) -> None:
     holder = np.searchsorted(starts, cuts, "right") - 1
     cuts = cuts[(starts[holder] < cuts) & (cuts < ends[holder])]
     if len(cuts):
-        recut(doc, text, np.sort([np.concatenate([starts, cuts]), np.concatenate([ends, cuts])]))
+        bounds = np.sort([np.concatenate([starts, cuts]), np.concatenate([ends, cuts])])
+        write_tokens(doc, recut(doc, text, bounds, read_tokens(doc)))
 
 
-def recut(doc: Doc, text: str, bounds: Bounds) -> None:
-    """Retokenize in place, in linear time. `text` is `doc.text`, which is slow to get.
+def read_tokens(doc: Doc) -> TokenTable:
+    return doc.to_array(_COLUMNS).view(np.int64)
+
+
+def write_tokens(doc: Doc, tokens: TokenTable) -> None:
+    values = tokens.view(np.uint64)
+    doc.from_array(_ALWAYS_WRITTEN, values[:, :MORPH])
+    if np.count_nonzero(values[:, MORPH:ORTH]):  # these are slow, and an empty MORPH is not an unset one
+        first = MORPH if values[:, MORPH].any() else HEAD
+        doc.from_array(_COLUMNS[first:ORTH], values[:, first:ORTH])
+
+
+def recut(doc: Doc, text: str, bounds: Bounds, old: TokenTable) -> TokenTable:
+    """Retokenize in place, in linear time, and return the annotations for `write_tokens`.
 
     A new token inherits from the old one that holds its first character. Tokens of a parsed Doc
     may be split but not merged, and no token may straddle the edge of an entity or a span.
+    `text` is `doc.text`, which is slow to get.
     """
-    old = doc.to_array(_READ).view(np.int64)
-    old_starts = old[:, -2]
-    sources = old_starts.searchsorted(bounds[0], "right") - 1
-    new = old[sources]
-    later = new[:, -2] != bounds[0]  # not the first piece of its old token
-    changed = later | (new[:, -1] != bounds[1] - bounds[0])
-    kept = [getattr(doc, name) for name in _KEPT]
+    new = np.empty((bounds.shape[1], len(_COLUMNS)), np.int64)
+    sources, spaces = np.empty(len(new), np.int64), np.empty(len(new), np.bool_)
+    changed, parsed = _inherit(old, bounds, len(text), new, sources, spaces)
+    hashes, add = new.view(np.uint64), doc.vocab.strings.add
+    for t, start, end, has_lemma in changed.tolist():
+        hashes[t, ORTH] = orth = add(text[start:end])
+        if has_lemma:
+            hashes[t, LEMMA] = orth
+    if parsed:
+        later = old[sources, IDX] != bounds[0]
+        first_pieces = bounds[0].searchsorted(old[:, IDX], "right") - 1
+        new[:, HEAD] = first_pieces[np.where(later, sources, sources + new[:, HEAD])] - np.arange(len(new))
+        hashes[later, DEP] = add("dep")
+
+    kept = doc.cats, doc.sentiment, doc.user_hooks, doc.user_token_hooks, doc.user_span_hooks
     tensor, memory = doc.tensor, doc.mem
-    groups = {
-        key: (group.name, group.attrs, [_describe(s) for s in group]) for key, group in doc.spans.items()
-    }
-
+    groups = [
+        (key, group.name, group.attrs, list(map(_describe, group))) for key, group in doc.spans.data.items()
+    ]
     # Doc.retokenize takes quadratic time. Initialising again keeps the object that callers hold.
-    Doc.__init__(doc, doc.vocab, *words_and_spaces(text, bounds))
+    Doc.__init__(doc, doc.vocab, hashes[:, ORTH].tolist(), spaces.tolist(), user_data=doc.user_data)
     doc.mem.refs.append(memory)  # a Token that someone still holds points into it
-
-    used = old[:, : len(_CARRIED)].any(axis=0)
-    new[changed, _NORM] = 0
-    if used[_LEMMA]:
-        new[changed, _LEMMA] = doc.to_array(attrs.ORTH).view(np.int64)[changed]
-    if used[_SENT_START]:
-        new[later, _SENT_START] = -1
-    new[later & (new[:, _ENT_IOB] == BEGINS), _ENT_IOB] = INSIDE
-    if used[_DEP] or used[_HEAD]:
-        first_piece = bounds[0].searchsorted(old_starts, "right") - 1
-        heads = first_piece[np.where(later, sources, sources + new[:, _HEAD])]
-        new[:, _HEAD] = heads - np.arange(len(new))
-        new[later, _DEP] = np.uint64(doc.vocab.strings.add("dep")).view(np.int64)
-        used[_HEAD] = True
-    doc.from_array(_CARRIED[used].tolist(), new[:, : len(_CARRIED)][:, used].view(np.uint64))
-
-    for name, value in zip(_KEPT, kept, strict=True):
-        setattr(doc, name, value)
+    doc.cats, doc.sentiment, doc.user_hooks, doc.user_token_hooks, doc.user_span_hooks = kept
     doc.tensor = tensor[sources] if len(tensor) == len(old) else tensor
-    for key, (name, group_attrs, spans) in groups.items():
+    for key, name, group_attrs, spans in groups:
         doc.spans[key] = SpanGroup(
             doc, name=name, attrs=group_attrs, spans=[_rebuild(doc, bounds, *s) for s in spans]
         )
     if doc.user_data.get(_TRF_DATA) is not None:
         _realign_pieces(doc.user_data[_TRF_DATA], sources)
+    return new
+
+
+@kernel
+def _inherit(
+    old: TokenTable,
+    bounds: Bounds,
+    size: int,
+    new: TokenTable,
+    sources: NDArray[np.int64],
+    spaces: NDArray[np.bool_],
+) -> tuple[NDArray[np.int64], bool]:
+    """Returns (token, start, end, had a lemma) of those with a new text, and if there is a parse."""
+    changed = np.empty((len(new), 4), np.int64)
+    count = source = 0
+    parsed = False
+    for t in range(len(new)):
+        start, end = bounds[0, t], bounds[1, t]
+        while source + 1 < len(old) and old[source + 1, IDX] <= start:
+            source += 1
+        for column in range(new.shape[1]):
+            new[t, column] = old[source, column]
+        sources[t], spaces[t] = source, end < (bounds[0, t + 1] if t + 1 < len(new) else size)
+        parsed |= new[t, DEP] != 0 or new[t, HEAD] != 0
+        if new[t, IDX] != start:
+            new[t, SENT_START] = -abs(new[t, SENT_START])
+            if new[t, ENT_IOB] == BEGINS:
+                new[t, ENT_IOB] = INSIDE
+        if new[t, IDX] != start or new[t, LENGTH] != end - start:
+            new[t, IDX], new[t, LENGTH], new[t, NORM] = start, end - start, 0
+            changed[count, 0], changed[count, 1], changed[count, 2] = t, start, end
+            changed[count, 3] = new[t, LEMMA] != 0
+            count += 1
+    return changed[:count], parsed
 
 
 def _describe(span: Span) -> tuple[int, ...]:

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import pytest
 import spacy
@@ -8,7 +9,7 @@ from spacy.util import fix_random_seed, minibatch
 
 import spacy_crf_ko
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats import read_records
+from spacy_crf_ko.formats import Record, Word, read_records
 from spacy_crf_ko.training.examples import record_example
 
 
@@ -65,6 +66,15 @@ def test_it_reads_gold_as_spacy_convert_stores_it():
     for _ in range(10):
         nlp.update(examples)
     assert spelled(nlp(gold.text)) == "A/SL +/SW 를/JKO 흘리/VV 었/EP 다/EF"
+
+
+def test_any_gold_has_a_path(hard_texts):
+    def record(text):
+        words = [Word(*match.span(), ((match[0], "NNG"),)) for match in re.finditer(r"\S+", text)]
+        return Record(text, words=words)
+
+    nlp = train(list(map(record, hard_texts)), 1)
+    assert spelled(nlp("삼성전자는 수원")) == "삼성전자는/NNG 수원/NNG"
 
 
 def test_data_without_morphemes_is_refused():
