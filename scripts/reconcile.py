@@ -1,14 +1,11 @@
 """Rewrite corpora's morphemes in KLUE's conventions, which are learned from KLUE-DP's training file."""
 
-import argparse
-import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
-from functools import cache
-from pathlib import Path
+from functools import partial
 
-from spacy_crf_ko.formats import Morpheme, Record, read_records, write_records
+from spacy_crf_ko.formats import Morpheme, Record
 from spacy_crf_ko.korean.conjugation import harmonic_vowel
 from spacy_crf_ko.korean.conventions import neutral
 
@@ -81,44 +78,20 @@ def rewrite(morphemes: Morphemes, rules: dict[Morphemes, Morphemes]) -> Morpheme
     return tuple(result)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("klue", type=Path, help="KLUE-DP training sentences")
-    parser.add_argument("klue_by_kiwi", type=Path, help="Kiwi's analysis of the same sentences")
-    parser.add_argument(
-        "--corpus",
-        nargs=3,
-        action="append",
-        required=True,
-        metavar=("FILE", "COPIES", "SUPPORT"),
-        help="a corpus, how many times to write it, and the sightings that a rule needs to change it",
-    )
-    parser.add_argument("--output", type=Path, required=True)
-    args = parser.parse_args()
+class Reconciler:
+    def __init__(self, klue: list[Record], klue_by_kiwi: list[Record]) -> None:
+        gold = {record.text: record.words or [] for record in klue}
+        counts = Counter(morpheme for words in gold.values() for word in words for morpheme in word.morphemes)
+        determiners = {form: tag for (form, tag), _ in reversed(counts.most_common()) if tag.startswith("MM")}
+        tags = {tag for _, tag in counts} | {"IC", "JKV", "SE", "XR"}  # these four are rare in news
+        self.respell = partial(respell, determiners=determiners, tags=tags)
+        self.pairs = [
+            (self.respell(theirs.morphemes), word.morphemes)
+            for record in klue_by_kiwi
+            for theirs, word in zip(record.words or [], gold.get(record.text, []), strict=False)
+        ]
 
-    klue = {record.text: record.words or [] for record in read_records(args.klue)}
-    counts = Counter(morpheme for words in klue.values() for word in words for morpheme in word.morphemes)
-    determiners = {form: tag for (form, tag), _ in reversed(counts.most_common()) if tag.startswith("MM")}
-    tags = {tag for _, tag in counts} - {"NA"} | {"IC", "JKV", "SE"}  # these three are rare in news
-    pairs = [
-        (respell(theirs.morphemes, determiners, tags), gold.morphemes)
-        for record in read_records(args.klue_by_kiwi)
-        for theirs, gold in zip(record.words or [], klue.get(record.text, []), strict=False)
-    ]
-    records: list[Record] = []
-    for path, copies, support in args.corpus:
-        rules = learn_rules(pairs, int(support))
-        convert = cache(lambda morphemes, rules=rules: rewrite(respell(morphemes, determiners, tags), rules))
-        corpus = read_records(path)
-        for record in corpus:
-            record.words = [
-                word._replace(morphemes=convert(word.morphemes), tag="", pos="")
-                for word in record.words or []
-            ]
-        records += corpus * int(copies)
-    random.Random(0).shuffle(records)
-    write_records(records, args.output, "morphemes")
-
-
-if __name__ == "__main__":
-    main()
+    def converter(self, support: int) -> Callable[[Morphemes], Morphemes]:
+        """Rewrites a word's morphemes by the rules that KLUE shows at least `support` times."""
+        rules = learn_rules(self.pairs, support)
+        return lambda morphemes: rewrite(self.respell(morphemes), rules)

@@ -1,0 +1,97 @@
+"""The bundled pipeline's speed, start-up and memory beside Kiwi's and ko_core_news_lg's, on one thread."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+import peers
+import spacy
+
+from spacy_crf_ko.bundled import open_pipeline
+from spacy_crf_ko.formats import read_records
+
+START = """
+import json, os, sys, time, psutil, spacy
+texts = json.load(sys.stdin)
+if {cache!r}: os.environ["NUMBA_CACHE_DIR"] = {cache!r}
+before, began = psutil.Process().memory_info().rss, time.perf_counter()
+{load}
+run(texts[0])
+seconds = time.perf_counter() - began
+for text in texts: run(text)
+print(seconds, (psutil.Process().memory_info().rss - before) / 1e6)
+"""
+OURS = "from spacy_crf_ko.bundled import open_pipeline; run = open_pipeline({model!r})"
+KIWI = "from kiwipiepy import Kiwi; run = Kiwi(num_workers=1).tokenize"
+
+
+def start(load: str, texts: list[str], cache: str = "") -> list[float]:
+    """Seconds from `import spacy` to a first result, and the MB added once all the texts are done."""
+    program = START.format(load=load, cache=cache)
+    output = subprocess.run(
+        [sys.executable, "-c", program],
+        input=json.dumps(texts),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return list(map(float, output.stdout.split()))
+
+
+def report(title: str, speeds: dict[str, float]) -> None:
+    ours = speeds["ours"]
+    others = (
+        f"{name} {speed:,.0f} ({ours / speed:.2f}x)" for name, speed in speeds.items() if name != "ours"
+    )
+    print(f"{title}: ours {ours:,.0f} characters a second; {'; '.join(others)}", flush=True)
+
+
+def main() -> None:
+    parser = peers.options(__doc__)
+    parser.add_argument("--only", nargs="+", default=["whole", "entities", "words", "start"])
+    args = parser.parse_args()
+    texts = [record.text for record in read_records(args.data / "klue-ner/dev.tsv")]
+    articles = [
+        "\n".join(" ".join(texts[j : j + 5]) for j in range(i, i + 50, 5)) for i in range(0, len(texts), 50)
+    ]
+    ours = partial(open_pipeline, args.model)  # loaded anew for each race, so that every word is new to it
+    theirs = partial(spacy.load, args.spacy_peer)
+
+    if "whole" in args.only:
+        kiwi = partial(map, peers.kiwi().tokenize)
+        for title, inputs in (("sentences", texts), ("articles", articles)):
+            runs = {"ours": ours().pipe, "Kiwi": kiwi, "spaCy": theirs(exclude=["parser"]).pipe}
+            report(f"Whole pipeline, nlp.pipe, {title}", peers.race(runs, inputs))
+        report(
+            "Whole pipeline, nlp(sentence)", peers.race({"ours": partial(map, ours()), "Kiwi": kiwi}, texts)
+        )
+    if "entities" in args.only:
+        runs = {"ours": ours(exclude=["crf_morph"]).pipe, "spaCy": theirs(enable=["ner"]).pipe}
+        report("Entities, nlp.pipe", peers.race(runs, texts))
+        runs = {
+            "ours": partial(map, ours(exclude=["crf_morph"])),
+            "spaCy": partial(map, theirs(enable=["ner"])),
+        }
+        report("Entities, nlp(sentence)", peers.race(runs, texts))
+    if "words" in args.only:
+        taught = ours()
+        for title in peers.wikipedia_titles(args.data, 100_000):
+            taught.get_pipe("crf_morph").add_word(title)
+        report("With 100,000 user words", peers.race({"ours": taught.pipe, "without": ours().pipe}, texts))
+    if "start" in args.only:
+        load = OURS.format(model=args.model)
+        turns = [[start(program, texts[:1000]) for program in (load, KIWI)] for _ in range(3)]
+        for name, results in zip(("ours", "Kiwi"), zip(*turns, strict=True), strict=True):
+            seconds, memory = map(statistics.median, zip(*results, strict=True))
+            print(
+                f"Load and a first sentence, {name}: {seconds:.2f} s; {memory:.0f} MB after 1,000 sentences"
+            )
+        with tempfile.TemporaryDirectory() as empty:
+            print(f"The same with the one-off compile: {start(load, texts[:1], empty)[0]:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
