@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -39,12 +39,17 @@ def analyze(
         InputFormat | None, typer.Option(case_sensitive=False, show_default="by the input's name, or text")
     ] = None,
     column: Annotated[str, typer.Option(help="The column or key that holds the text.")] = "text",
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=0, help="Processes; 0 is one a core.")] = 1,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", min=0, help="Processes; 0 is one a core.", show_default="1; on Ray 0"),
+    ] = None,
+    ray: Annotated[bool, typer.Option("--ray", help="Run on Ray: at RAY_ADDRESS, or a local one.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
 ) -> None:
     """Find the entities and morphemes of a text, of files or of standard input."""
     from joblib import cpu_count
 
+    from ..jobs.cluster import run_on_ray
     from ..jobs.progress import Progress
     from ..jobs.workers import Task, run
 
@@ -61,17 +66,20 @@ def analyze(
     if text is None and not inputs and sys.stdin.isatty():
         note("Type a text a line. End with Ctrl-D, or on Windows Ctrl-Z.")
 
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # removes the partial output
-    results = (
-        run(task, [single_text(text)])
-        if text is not None
-        else run(task, source.batches(), jobs or cpu_count())
-    )
+    if text is not None:
+        results = run(task, [single_text(text)])
+    elif ray:
+        results = run_on_ray(task, source, jobs or None)
+    else:
+        results = run(task, source.batches(), cpu_count() if jobs == 0 else jobs or 1)
     progress = Progress(shown=not quiet and (output is not None or not sys.stdout.isatty()))
+    # Exiting removes the partial output and ends the workers.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with closing(results), _destination(output) as file:
+        with _destination(output) as file, closing(results):
             write(progress.watch(results), file, task.format)
     finally:
+        signal.signal(signal.SIGTERM, handler)
         progress.clear()
     if output is not None and not quiet:
         note(f"Wrote {progress.records:,} record{'s' * (progress.records != 1)} to {output}.")
@@ -97,8 +105,10 @@ def _destination(output: Path | None) -> Iterator[BinaryIO]:
             yield file
         return
     try:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
+        stream = sys.stdout.buffer
+        with redirect_stdout(sys.stderr):  # what Ray or a component prints is not output
+            yield stream
+        stream.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
         if isinstance(error, BrokenPipeError):

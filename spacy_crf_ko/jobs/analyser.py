@@ -15,7 +15,7 @@ _WORDS_A_ZONE = 50_000
 
 
 class TextAnalyser:
-    def __init__(self, model: str | Path | None = None, words: Sequence[Path] = ()) -> None:
+    def __init__(self, model: str | Path | None = None, words: Sequence[str | Path] = ()) -> None:
         self._nlp = nlp = open_pipeline(model)
         self._encoder, self._zone = DocEncoder(), ExitStack()
         self._word_limit = len(nlp.vocab) + _WORDS_A_ZONE

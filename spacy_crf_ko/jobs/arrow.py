@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
-from .sources import BATCH_CHARACTERS, Batch, find_column, no_such_column
+from .sources import Batch, find_column, no_such_column, slices
 
 try:
     import pyarrow as pa
@@ -41,16 +41,13 @@ def read_parquet(path: Path, column: str) -> Iterator[Batch]:
             if name is None:
                 raise InputError(f"{path}: {no_such_column(file.schema_arrow.names, column)}")
             for rows in file.iter_batches(_ROWS_READ, use_threads=False):
-                texts, first, characters = rows[name].to_pylist(), 0, 0
-                for last, text in enumerate(texts, 1):
-                    characters += len(text) if isinstance(text, str) else 0
-                    if characters >= BATCH_CHARACTERS or last == len(texts):
-                        # A slice would carry all the rows to a worker, so they are copied.
-                        table = pa.table(pa.concat_batches([rows[first:last]]))
-                        lines = list(range(read + first + 1, read + last + 1))
-                        done = lines[-1] / file.metadata.num_rows
-                        yield Batch(str(path), name, lines, texts[first:last], table=table, done=done)
-                        first, characters = last, 0
+                texts = rows[name].to_pylist()
+                for part in slices(texts):
+                    # A slice would carry all the rows to a worker, so they are copied.
+                    table = pa.table(pa.concat_batches([rows[part]]))
+                    lines = list(range(read + part.start + 1, read + part.stop + 1))
+                    done = lines[-1] / file.metadata.num_rows
+                    yield Batch(str(path), name, lines, texts[part], table=table, done=done)
                 read += len(texts)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a whole Parquet file ({error})") from None

@@ -17,7 +17,8 @@ class Progress:
     def __init__(self, shown: bool) -> None:
         self.records = self.characters = self.faults = 0
         self._shown, self._on_terminal = shown, sys.stderr.isatty()
-        self._started = self._last_shown = time.monotonic()
+        self._first: tuple[float, int, float] | None = None  # time, characters and share, once loaded
+        self._last_shown = 0.0
         self._width = 0  # of the line that the next one overwrites
 
     def watch(self, results: Iterable[Result]) -> Iterator[Any]:
@@ -49,11 +50,15 @@ class Progress:
 
     def _show(self, done: float | None) -> None:
         now = time.monotonic()
-        if self._shown and now - self._last_shown >= (
-            _TERMINAL_SECONDS if self._on_terminal else _LOG_SECONDS
-        ):
-            self._last_shown, elapsed = now, now - self._started
-            line = f"{self.records:,} records, {self.characters / elapsed:,.0f} characters a second"
-            if done:
-                line = f"{done:.0%}: {line}, {timedelta(seconds=round(elapsed * (1 - done) / done))} left"
+        if self._first is None:
+            self._first, self._last_shown = (now, self.characters, done or 0), now
+        pause = _TERMINAL_SECONDS if self._on_terminal else _LOG_SECONDS
+        if self._shown and now - self._last_shown > pause:
+            started, characters, share = self._first
+            self._last_shown, elapsed = now, now - started
+            speed = (self.characters - characters) / elapsed
+            line = f"{self.records:,} records, {speed:,.0f} characters a second"
+            if done and done > share:
+                left = timedelta(seconds=round(elapsed * (1 - done) / (done - share)))
+                line = f"{done:.0%}: {line}, {left} left"
             self.say(line, "\r" if self._on_terminal else "\n")

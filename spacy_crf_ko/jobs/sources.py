@@ -17,7 +17,7 @@ from ..formats.text import open_text
 
 STANDARD_INPUT = Path("-")
 LINE_LIMIT = 10_000_000  # characters
-BATCH_CHARACTERS = 50_000
+_BATCH_CHARACTERS = 50_000
 _BATCH_RECORDS = 2_000
 _HEADER_ROWS = 10  # where a CSV's header is looked for, as titles may stand above it
 _SURROGATE = re.compile("[\ud800-\udfff]")  # also what bytes that can't be decoded become
@@ -75,7 +75,7 @@ class Batch:
 
 
 class Source(NamedTuple):
-    """The files of a job. Iterating reads them, in order."""
+    """The files of a job."""
 
     paths: Sequence[Path]
     format: InputFormat | None = None  # by default, each file's name tells
@@ -151,6 +151,16 @@ def text_fault(text: Any) -> str | None:
     return _NOT_TEXT if _SURROGATE.search(text) else None
 
 
+def slices(texts: Sequence[Any]) -> Iterator[slice]:
+    """A column's values cut into batches."""
+    first = characters = 0
+    for last, text in enumerate(texts, 1):
+        characters += len(text) if isinstance(text, str) else 0
+        if characters >= _BATCH_CHARACTERS or last == len(texts):
+            yield slice(first, last)
+            first, characters = last, 0
+
+
 def single_text(text: str) -> Batch:
     if cause := text_fault(text):
         raise InputError(f"TEXT holds {cause}")
@@ -187,7 +197,7 @@ def _batched(items: Iterable[_Item], name: str, column: str, most: int) -> Itera
             batch.texts.append(text)
             batch.rows.append(row)
             characters += len(text)
-        if characters >= BATCH_CHARACTERS or len(batch.lines) + len(batch.faults) >= most:
+        if characters >= _BATCH_CHARACTERS or len(batch.lines) + len(batch.faults) >= most:
             yield batch
             batch, characters = Batch(name, column), 0
     if batch.lines or batch.faults:

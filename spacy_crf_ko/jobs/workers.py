@@ -3,13 +3,14 @@
 import multiprocessing
 import os
 import signal
-import threading
+import sys
 from collections import deque
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
@@ -38,49 +39,92 @@ class Result(NamedTuple):
     done: float | None
 
 
-@cache
-def _analyser(model: str | None, words: tuple[Path, ...]) -> "TextAnalyser":
-    from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
+class Worker:
+    """Loads the pipeline at its first batch, so that a failure to load is that batch's error."""
 
-    return TextAnalyser(model, words)
+    def __init__(self, task: Task) -> None:
+        self._task = task
 
+    @cached_property
+    def _analyser(self) -> "TextAnalyser":
+        from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
 
-def work(task: Task, batch: Batch) -> Result:
-    """A process loads its pipeline at its first batch."""
-    analyser = _analyser(task.model, task.words)
-    batch.drop(analyser.faults(batch.texts))
-    output = render(batch, analyser.analyse(batch.texts), task.format)
-    faults = [f"{batch.name}:{line}: {cause}" for line, cause in batch.faults]
-    return Result(output, len(batch.texts), sum(map(len, batch.texts)), faults, batch.done)
+        return TextAnalyser(self._task.model, self._task.words)
+
+    def __call__(self, batch: Batch) -> Result:
+        batch.drop(self._analyser.faults(batch.texts))
+        output = render(batch, self._analyser.analyse(batch.texts), self._task.format)
+        faults = [f"{batch.name}:{line}: {cause}" for line, cause in batch.faults]
+        return Result(output, len(batch.texts), sum(map(len, batch.texts)), faults, batch.done)
+
+    def attempt(self, batch: Batch) -> Result | InputError:
+        """For another process, which raises the error in its place among the results."""
+        try:
+            return self(batch)
+        except InputError as error:
+            return error
 
 
 def run(task: Task, batches: Iterable[Batch], processes: int = 1) -> Generator[Result, None, None]:
     """The batches' results, in order."""
     if processes == 1:
-        yield from (work(task, batch) for batch in batches)
+        yield from map(Worker(task), batches)
         return
-    # Torch's threads can hang after a fork.
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start_worker)
+    pool = _Pool(task, processes)
     pending: deque[Future[Result]] = deque()
     try:
         for batch in batches:
-            pending.append(pool.submit(work, task, batch))
+            pending.append(pool.submit(batch))
             if len(pending) > _AHEAD * processes:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except BrokenProcessPool:
-        raise InputError("A worker was killed, perhaps for want of memory. Try fewer --jobs.") from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.close()
 
 
-def _start_worker() -> None:
+class _Pool:
+    """Processes with a pipe each. The standard pools share one, and hang if a worker dies while writing."""
+
+    def __init__(self, task: Task, size: int) -> None:
+        context = multiprocessing.get_context("spawn")  # Torch's threads can hang after a fork
+        self._threads, self._processes = ThreadPoolExecutor(size), []
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(size):
+            ours, theirs = context.Pipe()
+            self._processes.append(context.Process(target=_serve, args=(task, theirs), daemon=True))
+            self._processes[-1].start()
+            theirs.close()
+            self._idle.put(ours)
+
+    def submit(self, batch: Batch) -> Future[Result]:
+        return self._threads.submit(self._ask, batch)
+
+    def _ask(self, batch: Batch) -> Result:
+        pipe = self._idle.get()
+        try:
+            pipe.send(batch)
+            result = pipe.recv()
+        except (EOFError, OSError):
+            raise InputError("A worker ended early. If memory ran out, try fewer --jobs.") from None
+        finally:
+            self._idle.put(pipe)
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.kill()
+            process.join()
+        self._threads.shutdown(cancel_futures=True)
+
+
+def _serve(task: Task, pipe: Any) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    multiprocessing.parent_process().join()  # type: ignore[union-attr]
-    os._exit(1)
+    sys.stdout = sys.stderr  # only the parent writes output
+    worker = Worker(task)
+    with suppress(EOFError, ConnectionError):  # the parent is gone
+        while True:
+            pipe.send(worker.attempt(pipe.recv()))
