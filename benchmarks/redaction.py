@@ -73,7 +73,7 @@ def main(
     nlp = open_pipeline(model, exclude=["crf_morph", "crf_spacer"])
     if "crf_identifiers" not in nlp.pipe_names:
         nlp.add_pipe("crf_identifiers", first=True)
-    for threshold in (0.5, DEFAULT_THRESHOLD, 0.02):
+    for threshold in (0.5, DEFAULT_THRESHOLD, 0.05):
         report_recall(read_records(chat), nlp, threshold, errors and threshold == DEFAULT_THRESHOLD)
     if data:
         report_cost(read_records(data / "klue-ner" / "dev.tsv"), nlp)

@@ -48,7 +48,7 @@ def mecab_words(texts: list[str]) -> list[list[str]]:
             tag, _, _, _, kind, _, _, expression = features.split(",")
             parts = [part.split("/")[:2] for part in expression.split("+")] if expression != "*" else []
             whole = [] if kind == "Inflect" else [[surface, tag]]
-            words += [fold(form) for form, tag in whole + parts if tag.startswith(CONTENT)]
+            words += [fold(form) for form, tag in whole + parts if form and tag.startswith(CONTENT)]
         result.append(words)
     return result
 

@@ -36,7 +36,8 @@ _STREET = re.compile(
     rf"|(?<=[가-힣])(?:(?: ?\d{{1,2}})?동(?:\d가)?|\d가|[리읍면])) ?{_NUMBER}"
 )
 _FLAT = re.compile(
-    rf"(?<![\dA-Za-z]){_BLOCK} ?\d{{1,4}} ?호|(?<=[가-힣A-Za-z]){_BUILDING} ?(?!\d+ ?층){_UNIT}"
+    rf"(?<![\dA-Za-z]){_BLOCK} ?\d{{1,4}} ?호|(?<=[가-힣A-Za-z]){_BUILDING} ?"
+    rf"(?!\d+ ?층|\D동|반지하){_UNIT}"
 )
 _LAST_WORD = re.compile(r"[가-힣A-Za-z0-9]{0,30}")  # matched on reversed text
 _PROVINCE_NAME = re.compile(_PROVINCE)

@@ -117,7 +117,14 @@ def _classify(text: str, start: int, end: int) -> tuple[str, float] | None:
         return "PHONE", SHAPED
     counted = "-" not in typed.rpartition(" ")[2] and _UNIT.match(text, end)
     decimal = len(shape) == 2 and "." in typed and shape not in ((6, 7), (4, 4))
-    if counted or decimal or "," in typed or _DATE.match(typed) or _IP_ADDRESS.fullmatch(typed):
+    if (
+        counted
+        or decimal
+        or "," in typed
+        or "+" in typed[2:]
+        or _DATE.match(typed)
+        or _IP_ADDRESS.fullmatch(typed)
+    ):
         return None
     values = list(map(int, groups))
     if len(shape) > 1 and all(value and value % 100 == 0 for value in values):
