@@ -3,6 +3,7 @@
 import argparse
 import re
 from bisect import bisect_right
+from functools import cache
 from pathlib import Path
 
 from kiwipiepy import Kiwi
@@ -17,14 +18,22 @@ def main() -> None:
     args = parser.parse_args()
 
     kiwi = Kiwi(num_workers=1, load_multi_dict=False)
+
+    @cache
+    def verb_parts(stem: str) -> list[str] | None:
+        """KLUE splits 알려지 into 알리 + 어 + 지. Kiwi's option for that also splits much that KLUE doesn't."""
+        parts = kiwi.tokenize(stem + "다.", compatible_jamo=True, split_complex=True)[:-2]
+        is_compound = re.fullmatch(r"V\S+( EC V\S+)+", " ".join(part.tag for part in parts))
+        return [f"{part.form}/{part.tag}" for part in parts] if is_compound else None
+
     with args.output.open("w", encoding="utf-8") as output:
         for line in (record.text for record in read_records(args.input)):
             words = list(re.finditer(r"\S+", line))
             starts = [word.start() for word in words]
             readings: list[list[str]] = [[] for _ in words]
-            # Split verbs agree better with KLUE's training file than whole ones.
-            for token in kiwi.tokenize(line, compatible_jamo=True, split_complex=True):
-                readings[bisect_right(starts, token.start) - 1].append(f"{token.form}/{token.tag}")
+            for token in kiwi.tokenize(line, compatible_jamo=True):
+                parts = verb_parts(token.form) if token.tag[:2] in ("VV", "VA") else None
+                readings[bisect_right(starts, token.start) - 1] += parts or [f"{token.form}/{token.tag}"]
             if all(readings) and not any(" " in morpheme for reading in readings for morpheme in reading):
                 for word, reading in zip(words, readings, strict=True):
                     output.write(f"{word[0]}\t{' + '.join(reading)}\n")

@@ -17,6 +17,7 @@ from spacy.util import fix_random_seed, minibatch
 import spacy_crf_ko
 from spacy_crf_ko.emitters.features import feature_shims
 from spacy_crf_ko.formats import Record, Word, read_records
+from spacy_crf_ko.korean.hangul import is_syllable, split_syllable
 from spacy_crf_ko.training.examples import record_example
 from spacy_crf_ko.training.finishing import finish_pipeline, save_pipeline
 from spacy_crf_ko.training.readers import split_off
@@ -25,6 +26,8 @@ HELD_OUT = 100  # KLUE sentences, for calibration
 KLUE_COPIES = 3
 LISTED = 120_000  # of Kiwi's sentences, from which the labels are taken
 MIN_COUNT = 2
+RECENT_WORDS = Path(__file__).parent.parent / "corpus/recent-words.txt"
+CONTEXTS = 40  # for each recent word
 FEATURES = 400_000
 
 
@@ -42,6 +45,35 @@ def read_silver(path: Path, convert: Callable[[Morphemes], Morphemes]) -> list[S
     morpheme = cache(lambda item: item.rpartition("/")[::2])
     blocks = path.read_text(encoding="utf-8").split("\n\n")
     return [tuple(map(word, block.split("\n"))) for block in blocks if block]
+
+
+def with_recent_words(silver: list[Sentence]) -> list[Sentence]:
+    """Sentences with a noun replaced by a word that is newer than MeCab's dictionary and most of the text."""
+    lines = RECENT_WORDS.read_text(encoding="utf-8").splitlines()
+    places = (
+        (sentence, i)
+        for sentence in silver
+        for i, (surface, morphemes) in enumerate(sentence[:12])
+        if morphemes
+        and morphemes[0][1] == "NNG"
+        and surface.startswith(morphemes[0][0])
+        and random.random() < 0.1
+        and all(tag[0] == "J" for _, tag in morphemes[1:])
+    )
+    changed = []
+    for line in lines * CONTEXTS:
+        new = tuple(item.rpartition("/")[::2] for item in line.split())
+        noun = "".join(form for form, _ in new)
+        sentence, i = next((s, i) for s, i in places if has_tail(s[i][1][0][0]) == has_tail(noun))
+        surface, morphemes = sentence[i]
+        word = noun + surface.removeprefix(morphemes[0][0]), new + morphemes[1:]
+        changed.append((*sentence[:i], word, *sentence[i + 1 :]))
+    return changed
+
+
+def has_tail(form: str) -> bool:
+    """Which decides the particle that may follow."""
+    return is_syllable(form[-1]) and bool(split_syllable(form[-1])[2])
 
 
 def as_record(sentence: Sentence) -> Record:
@@ -73,7 +105,7 @@ def main() -> None:
         "--klue-by-kiwi", type=Path, required=True, help="its labels of KLUE-DP's training text"
     )
     parser.add_argument(
-        "--ksl-support", type=int, default=1000, help="sightings that a rule needs to change KSL"
+        "--ksl-support", type=int, default=40, help="sightings that a rule needs to change KSL"
     )
     parser.add_argument("--text", type=Path, help="for tuning: raw text that shows which features are common")
     parser.add_argument("--output", type=Path, required=True)
@@ -91,6 +123,8 @@ def main() -> None:
     gold = klue * KLUE_COPIES + ksl
     if args.stage == "pretrain":
         silver = read_silver(args.source, reconcile.converter(1))
+        silver += with_recent_words(silver)
+        random.shuffle(silver)
         gc.freeze()  # or millions of tuples would be searched for cycles again and again
         nlp = spacy_crf_ko.blank()
         morph = nlp.add_pipe("crf_morph", config={"model": {"evidence": 3.5}})

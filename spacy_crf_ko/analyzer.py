@@ -121,7 +121,7 @@ def _bundled(words: tuple[UserWord, ...]) -> CrfMorphologizer:
 
 
 def _with_words(morph: CrfMorphologizer, words: tuple[UserWord, ...]) -> CrfMorphologizer:
-    morph._add_words(words)
+    morph.add_entries(words)
     return morph
 
 

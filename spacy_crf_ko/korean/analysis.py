@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .cleaning import BREAK, DIGIT, SPACE, SYLLABLE, UPPER, clean
+from .cleaning import BREAK, DIGIT, LOWER, SPACE, SYLLABLE, UPPER, clean
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text
 from .mecab import DEFAULT_BINDING, parser
@@ -42,6 +42,7 @@ WIDTH = len(COLUMNS)
 
 FIRST, MIDDLE, LAST, ONLY = range(1, 5)  # places; whitespace has 0
 WINDOW = 8192  # a longer text is worked on in parts, cut at a break or else at twice this length
+_LONGEST_RUN = 24  # of letters and digits; MeCab cuts a longer one into single characters
 _PIECE = 256  # MeCab's time is quadratic in a run of letters, digits or symbols
 
 
@@ -98,7 +99,7 @@ def _tabulate(
 ) -> None:
     """Fill rows first:end from MeCab's output for them. No link leads out of them."""
     table, codes, kinds, bounds = table[first:end], codes[first:end], kinds[first:end], bounds[first:]
-    size = len(codes)
+    size, run = len(codes), 0
     for i in range(size):
         code, kind = np.int64(codes[i]), kinds[i]
         table[i, CHAR], table[i, KIND], table[i, START], table[i, END] = code, kind, bounds[i], bounds[i + 1]
@@ -107,6 +108,10 @@ def _tabulate(
             index = code - FIRST_SYLLABLE
             table[i, LEAD], table[i, VOWEL] = index // 588 + 1, index // 28 % 21 + 1
             table[i, TAIL] = index % 28 + 1
+        run = run + 1 if DIGIT <= kind <= LOWER else 0
+        if run > _LONGEST_RUN:
+            for j in range(i if run > _LONGEST_RUN + 1 else i - _LONGEST_RUN + 1, i + 1):
+                table[j, JOINED] = 1
         if kind != BREAK:
             table[i, CHAR_BACK] = i > 0 and kinds[i - 1] != BREAK
             table[i, CHAR_AHEAD] = i < size - 1 and kinds[i + 1] != BREAK

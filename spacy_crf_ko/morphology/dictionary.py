@@ -26,8 +26,8 @@ from .nodes import AT_USER_WORD, FIXED_EDGE, NO_LABEL, Edges, Ints, Nodes, node_
 LONGEST_WORD = 200
 # By length, up to 5: how much of the model's doubt about its tag a word is forgiven, and the bonus
 # for each character. A short word is often part of another, so it must be plausible where it stands.
-_ALLOWANCE = np.array([0, 0, 4, 12, 24, 1000], np.float32)
-_BONUS = np.array([0, 1, 2, 2.5, 2.5, 2.5], np.float32)
+_ALLOWANCE = np.array([0, 0, 2, 10, 24, 1000], np.float32)
+_BONUS = np.array([0, 0.5, 3, 3, 3, 3], np.float32)
 
 
 def checked_word(entry: UserWord, tags: Sequence[str]) -> UserWord:

@@ -23,9 +23,10 @@ FIRST_PART, LAST_PART, SPELLING_PART, LEFT, RIGHT, AS_TYPED = range(6)
 CONTINUES, BEGINS, BEGINS_WORD = range(3)
 KINDS_FROM = 0x10000  # candidate lists are by code point below this, and then by kind of character
 
-_SPELLINGS = 6
+_SPELLINGS = 4  # columns; a syllable's rarer spellings with the same tags share the last
 _OPEN_SHARE = 0.12  # a plain label seen on this share of a kind's characters may go on any of them
-_OWN_COLUMN = 1e-3  # rarer continuations and last tags share a column
+_COLUMNS = 64  # a cache line of 8-bit weights: the rarer continuations and last tags share columns to fit
+_FEWEST_OWN = 12  # of those that keep a column, however many tags there are
 
 
 def learn_inventory(counts: Mapping[tuple[str, Label], int], min_count: int) -> dict[str, Any]:
@@ -39,10 +40,17 @@ def learn_inventory(counts: Mapping[tuple[str, Label], int], min_count: int) -> 
     parts: Counter[str] = Counter()
     for label, count in totals.items():
         parts.update(dict.fromkeys(_part_names(label), count))
-    common = totals.total() * _OWN_COLUMN
+    columns = [
+        *sorted(part for part in parts if part.startswith("B-")),
+        "I-*",
+        "+*",
+        "+",
+        *map(str, range(_SPELLINGS)),
+    ]
+    others = [part for part, _ in parts.most_common() if part not in columns]
     return {
         "tags": sorted({tag for _, label in counts for _, tag in label.pieces}),
-        "parts": sorted(part for part, count in parts.items() if count >= common or part.startswith("B-")),
+        "columns": columns + others[: max(_COLUMNS - len(columns), _FEWEST_OWN)],
         "spellings": [
             [label.continues, label.pieces, chars[label], bool(label.char)]
             for label, _ in totals.most_common()
@@ -59,7 +67,7 @@ class Inventory:
     def __init__(self, saved: Mapping[str, Any]) -> None:
         self.tags: list[str] = saved["tags"]
         self.tag_ids = {tag: index for index, tag in enumerate(self.tags)}
-        self.columns = list(dict.fromkeys([*saved["parts"], "I-*", "+*", "+", *map(str, range(_SPELLINGS))]))
+        self.columns: list[str] = saved["columns"]
         self._column_ids = {name: index for index, name in enumerate(self.columns)}
         self.labels = [
             Label(continues, tuple(map(tuple, pieces)), chars if special else "")

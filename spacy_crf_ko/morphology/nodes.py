@@ -144,7 +144,9 @@ def _list_nodes(
         floor = np.float32(-np.inf) if edges[i] >= AT_USER_WORD else farthest - np.float32(path_beam)
         for k in range(tried):
             label = candidates[first + np.uint64(near[k])]
-            if reach[k] >= floor or label == wanted:
+            # In training, the gold path needs a way on where its next label is unknown.
+            way_on = len(gold) > 0 and found[near[k]] == best_beginning
+            if reach[k] >= floor or label == wanted or way_on:
                 nodes[0, count], nodes[1, count], nodes[4, count] = i, end, label
                 nodes[2, count], nodes[3, count] = labels[label, LEFT] + opens, labels[label, RIGHT]
                 node_scores[count] = found[near[k]] - best

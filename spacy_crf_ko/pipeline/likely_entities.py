@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Set
 from itertools import groupby
+from operator import itemgetter
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -14,7 +15,7 @@ from ..korean.identifiers import LABELS, find_identifiers
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.names import cued_names, name_odds
 from ..korean.repeats import Marked
-from .entities import marked_spans
+from .entities import Found, marked_spans
 from .ner import CrfEntityRecognizer
 from .tokenizer import analysis_of
 
@@ -63,14 +64,17 @@ def _recognise(
     ner: CrfEntityRecognizer, docs: list[Doc], threshold: float, found: list[list[Marked]]
 ) -> None:
     """Run the component, and add to `found` the spans that are likely but not on its best path."""
-    units = ner.units(docs)
-    scores = ner.constrained_scores(units)
-    spans = ner.posterior(units, scores).likely_spans(ner.tags, threshold * _FLOOR)
-    for index, group in groupby(spans, lambda span: units.offsets.searchsorted(span.start, "right") - 1):
-        first, last = units.offsets[index : index + 2].tolist()
-        own = [span._replace(start=span.start - first, end=span.end - first) for span in group]
-        found[index] += _chosen(own, units.values[first:last], threshold)
-    ner.set_annotations(docs, ner.find(units, scores))
+    best: list[list[Found]] = [[] for _ in docs]
+    for first_doc, units, scores in ner.scored_windows(ner.units(docs)):
+        spans = ner.posterior(units, scores).likely_spans(ner.tags, threshold * _FLOOR)
+        texts = units.offsets.searchsorted([span.start for span in spans], "right") - 1
+        for index, group in groupby(zip(texts.tolist(), spans, strict=True), itemgetter(0)):
+            first, last = units.offsets[index : index + 2].tolist()
+            own = [span._replace(start=span.start - first, end=span.end - first) for _, span in group]
+            found[first_doc + index] += _chosen(own, units.values[first:last], threshold)
+        for index, entities in enumerate(ner.find(units, scores), first_doc):
+            best[index] += entities
+    ner.set_annotations(docs, best)
 
 
 def _chosen(spans: list[Span], table: Table, threshold: float) -> Iterator[Marked]:

@@ -66,7 +66,7 @@ class CrfMorphologizer(CrfPipe):
 
     def add_word(self, word: str, tag: str = "", label: str = "", id: str = "", weight: float = 0.0) -> None:
         """Teach a word, by default a proper noun. With a `label` it becomes an entity, which `id` names."""
-        self._add_words([checked_word(UserWord(word, tag, label or "", id or "", weight), self._tags())])
+        self.add_entries([checked_word(UserWord(word, tag, label or "", id or "", weight), self._tags())])
 
     def add_words(self, path: str | Path) -> int:
         """Add a file's words, all or none. Returns how many there were."""
@@ -76,7 +76,7 @@ class CrfMorphologizer(CrfPipe):
                 words.append(checked_word(entry, tags))
             except InputError as error:
                 raise InputError(f"{path}:{line}: {error}") from None
-        self._add_words(words)
+        self.add_entries(words)
         return len(words)
 
     def _tags(self) -> list[str]:
@@ -84,7 +84,8 @@ class CrfMorphologizer(CrfPipe):
             raise InputError(f"{self.name} has no weights: train it, or use spacy_crf_ko.load().")
         return self.cfg["labels"]
 
-    def _add_words(self, words: Sequence[UserWord]) -> None:
+    def add_entries(self, words: Sequence[UserWord]) -> None:
+        """Add entries that are already checked, such as another component's `user_words`."""
         with _compiling:
             expected = len(self._words) + len(words)
             self._words.update((word[:2], word) for word in words)
@@ -165,12 +166,12 @@ class CrfMorphologizer(CrfPipe):
     def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
         docs = list(docs)
         texts = [analysis_of(doc, self.cfg["binding"]).text for doc in docs]
-        self._writer.write(docs, texts, prediction, bool(self._words))
         for doc in docs:
             if GUESSES in doc.user_data:  # crf_ner has run, so nothing more needs MeCab
                 forget_analysis(doc)
             else:
                 taggers[doc] = self
+        self._writer.write(docs, texts, prediction, bool(self._words))
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""

@@ -1,6 +1,7 @@
 import pickle
 import re
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
@@ -75,6 +76,15 @@ def test_any_gold_has_a_path(hard_texts):
 
     nlp = train(list(map(record, hard_texts)), 1)
     assert spelled(nlp("삼성전자는 수원")) == "삼성전자는/NNG 수원/NNG"
+
+
+def test_the_gold_path_survives_pruning_where_gold_is_unknown(nlp, sample):
+    pipe, rng = nlp.get_pipe("crf_morph"), np.random.default_rng(0)
+    examples = [record_example(nlp, record) for record in read_records(sample / "morph-train.tsv")]
+    units = pipe.units([example.predicted for example in examples])
+    gold = np.where(rng.random(len(units)) < 0.3, -1, pipe._gold(examples, units)).astype(np.int32)
+    wild = rng.normal(0, 30, pipe.emit(units).shape).astype(np.float32)
+    assert 0 < pipe.decoder.loss(units, wild, gold, 0).loss < np.inf
 
 
 def test_data_without_morphemes_is_refused():

@@ -24,6 +24,7 @@ def test_the_text_is_kept(binding, hard_texts):
         "를",
     ]
     assert nlp("가" + " " * 70_000 + "수원에")[-2].text == "수원"
+    assert [token.text for token in nlp("키는 " + "x" * 40 + "이다")][2] == "x" * 40
     for text in hard_texts:
         assert nlp(text).text == text
 
