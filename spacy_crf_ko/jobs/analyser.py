@@ -34,7 +34,7 @@ class TextAnalyser:
                 causes[i] = f"the text has {len(text):,} characters, and the limit is {limit:,}"
         return causes
 
-    def analyse(self, texts: Sequence[str]) -> list[str]:
+    def analyse(self, texts: Sequence[str]) -> list[bytes]:
         """Each text's analysis, as the members of a JSON object."""
         if len(self._nlp.vocab) > self._word_limit:
             self._zone.close()

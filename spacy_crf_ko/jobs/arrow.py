@@ -63,9 +63,9 @@ def table_of(batch: Batch) -> pa.Table:
         raise InputError(f"{where}: a Parquet column holds one type ({error}); write JSONL.") from None
 
 
-def analysed_table(table: pa.Table, analyses: Sequence[str]) -> pa.Table:
+def analysed_table(table: pa.Table, analyses: Sequence[bytes]) -> pa.Table:
     """The table with the columns of `ANALYSIS`, which are null where an analysis is empty."""
-    lines = b"".join(f"{{{analysis}}}\n".encode() for analysis in analyses)
+    lines = b"".join(b"{%b}\n" % analysis for analysis in analyses)
     added = ANALYSIS.empty_table()
     if lines:
         reading = pa.json.ReadOptions(use_threads=False, block_size=len(lines))

@@ -21,9 +21,10 @@ _WORD = [attrs.ORTH, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.DEP]
 _READ = np.array([*_WORD, attrs.IDX, attrs.LENGTH, attrs.SENT_START, attrs.IS_SPACE], np.uint64).tolist()
 _DEP, _IDX, _LENGTH, _SENT_START, _IS_SPACE = range(4, 9)
 _MIXERS = np.array([1, 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x100000001B3], np.uint64)
-_CACHED_WORDS = 100_000
+_CACHED_WORDS = 200_000
 _STEPS = 1000  # confidences have three decimals
-_CONFIDENCES = np.array([f',"confidence":{c}}}' for c in (*(np.arange(_STEPS + 1) / _STEPS), "null")], object)
+_CONFIDENCES = [f',"confidence":{c}}}' for c in (*(np.arange(_STEPS + 1) / _STEPS), "null")]
+_TOKEN_ENDINGS = np.array([ending.encode() for ending in _CONFIDENCES], object)
 
 Morphemes = Sequence[tuple[str, str]]
 
@@ -32,10 +33,10 @@ class DocEncoder:
     def __init__(self) -> None:
         register_extensions()
         self._entity_confidence = Span.get_extension("confidence")[2]
-        self._words: dict[tuple[int, Morphemes], str] = {}
+        self._words: dict[int, bytes] = {}
         self._starts = self._ends = np.empty(0, object)
 
-    def encode(self, docs: Sequence[Doc], texts: Sequence[str]) -> list[str]:
+    def encode(self, docs: Sequence[Doc], texts: Sequence[str]) -> list[bytes]:
         """For each Doc, the members `"ents":[...],"sents":[...],"tokens":[...]`. Whitespace is no token."""
         if not docs:
             return []
@@ -46,50 +47,57 @@ class DocEncoder:
 
         if ends.max(initial=0) >= len(self._ends):
             numbers = range(2 * ends.max(initial=0) + 1)
-            self._starts = np.array([f',"start":{n}' for n in numbers], object)
-            self._ends = np.array([f',"end":{n}' for n in numbers], object)
+            self._starts = np.array([b',"start":%d' % n for n in numbers], object)
+            self._ends = np.array([b',"end":%d' % n for n in numbers], object)
         cells = np.empty((len(table), 4), object)
         cells[:, 0] = self._encode_words(docs[0].vocab.strings, table[:, : len(_WORD)], morphemes)
         cells[:, 1], cells[:, 2] = self._starts[starts], self._ends[ends]
-        cells[:, 3] = _CONFIDENCES[np.rint(np.nan_to_num(confidences * _STEPS, nan=-1)).astype(np.int64)]
+        cells[:, 3] = _TOKEN_ENDINGS[np.rint(np.nan_to_num(confidences * _STEPS, nan=-1)).astype(np.int64)]
         if table[:, _DEP].any():
-            cells[:, 2] += np.array([f',"head":{head}' for doc in docs for head in _heads(doc)], object)
+            cells[:, 2] += np.array([b',"head":%d' % head for doc in docs for head in _heads(doc)], object)
 
         kept = np.flatnonzero(table[:, _IS_SPACE] == 0)
         pieces, places = cells[kept].ravel().tolist(), kept.searchsorted(offsets)
         openers = kept.searchsorted(np.flatnonzero(table[:, _SENT_START] == 1))
         edges = np.union1d(openers, places)  # of sentences, among the tokens that are kept
         sentences = [
-            f'{{"start":{start},"end":{end}}}'
-            for start, end in zip(starts[kept[edges[:-1]]].tolist(), ends[kept[edges[1:] - 1]].tolist())  # noqa: B905
+            b'{"start":%d,"end":%d}' % bounds
+            for bounds in zip(starts[kept[edges[:-1]]].tolist(), ends[kept[edges[1:] - 1]].tolist())  # noqa: B905
         ]
         token_at, sentence_at = (4 * places).tolist(), edges.searchsorted(places).tolist()
         return [
-            f'"ents":[{",".join([self._encode_entity(entity, text) for entity in doc.ents])}],'
-            f'"sents":[{",".join(sentences[sentence_at[i] : sentence_at[i + 1]])}],'
-            f'"tokens":[{"".join(pieces[token_at[i] : token_at[i + 1]])[1:]}]'
+            b'"ents":[%b],"sents":[%b],"tokens":[%b]'
+            % (
+                ",".join([self._encode_entity(entity, text) for entity in doc.ents]).encode(),
+                b",".join(sentences[sentence_at[i] : sentence_at[i + 1]]),
+                b"".join(pieces[token_at[i] : token_at[i + 1]])[1:],
+            )
             for i, (doc, text) in enumerate(zip(docs, texts, strict=True))
         ]
 
-    def _encode_words(self, strings: Any, table: NDArray[np.uint64], morphemes: list[Morphemes]) -> list[Any]:
-        """What a token's JSON holds wherever the token stands, after a comma."""
+    def _encode_words(self, strings: Any, table: NDArray[np.uint64], morphemes: list[Morphemes]) -> Any:
+        """(T,) what a token's JSON holds wherever the token stands, after a comma."""
         if len(self._words) > _CACHED_WORDS:
             self._words.clear()
-        known, keys = self._words, (table @ _MIXERS).tolist()
-        words = list(map(known.get, zip(keys, morphemes, strict=True)))
-        new = [t for t, word in enumerate(words) if word is None]
-        for t, (orth, tag, pos, lemma, dep) in zip(new, table[new].tolist(), strict=True):
-            key = keys[t], morphemes[t]
-            if key not in known:
-                text = quote(strings[orth])
-                pairs = ",".join([f"[{quote(form) if form else text},{quote(t)}]" for form, t in key[1]])
-                relation = f',"dep":{quote(strings[dep])}' if dep else ""
-                known[key] = (
-                    f',{{"text":{text},"lemma":{text if lemma == orth else quote(strings[lemma])},'
-                    f'"tag":{quote(strings[tag])},"pos":"{POS_NAMES[pos]}","morphemes":[{pairs}]{relation}'
-                )
-            words[t] = known[key]
-        return words
+        hashes = table @ _MIXERS + np.fromiter(map(hash, morphemes), np.int64, len(table)).view(np.uint64)
+        distinct, which = np.unique(hashes, return_inverse=True)
+        examples = np.empty(len(distinct), np.int64)
+        examples[which] = np.arange(len(table))
+        keys = distinct.tolist()
+        words = list(map(self._words.get, keys))
+        new = [i for i, word in enumerate(words) if word is None]
+        for i, t, row in zip(new, examples[new].tolist(), table[examples[new]].tolist(), strict=True):
+            orth, tag, pos, lemma, dep = row
+            text = quote(strings[orth])
+            pairs = ",".join(
+                [f"[{quote(form) if form else text},{quote(name)}]" for form, name in morphemes[t]]
+            )
+            relation = f',"dep":{quote(strings[dep])}' if dep else ""
+            words[i] = self._words[keys[i]] = (
+                f',{{"text":{text},"lemma":{text if lemma == orth else quote(strings[lemma])},'
+                f'"tag":{quote(strings[tag])},"pos":"{POS_NAMES[pos]}","morphemes":[{pairs}]{relation}'
+            ).encode()
+        return np.array(words, object)[which]
 
     def _encode_entity(self, entity: Span, text: str) -> str:
         start, end, confidence = entity.start_char, entity.end_char, self._entity_confidence(entity)

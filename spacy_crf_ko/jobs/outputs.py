@@ -62,16 +62,16 @@ def _kept(rows: Iterable[Row]) -> list[Row]:
     return [row if ADDED.isdisjoint(row) else {k: row[k] for k in row if k not in ADDED} for row in rows]
 
 
-def _analysed(batch: Batch, rows: Sequence[Row], analyses: Sequence[str]) -> Iterator[views.Analysed]:
+def _analysed(batch: Batch, rows: Sequence[Row], analyses: Sequence[bytes]) -> Iterator[views.Analysed]:
     for number, (text, row, analysis) in enumerate(
         zip(batch.texts, rows, analyses, strict=True), batch.first
     ):
         column = find_column(row, batch.column)
         others = {name: _cell(value) for name, value in row.items() if name != column}
-        yield views.Analysed(number, text, others, **json.loads(f"{{{analysis}}}"))
+        yield views.Analysed(number, text, others, **json.loads(b"{%b}" % analysis))
 
 
-def render(batch: Batch, analyses: Sequence[str], form: OutputFormat) -> Any:
+def render(batch: Batch, analyses: Sequence[bytes], form: OutputFormat) -> Any:
     """A piece for `write`: UTF-8, or for the formats with fixed columns, rows or an Arrow table."""
     if form == OutputFormat.PARQUET:
         from .arrow import analysed_table, table_of
@@ -79,8 +79,8 @@ def render(batch: Batch, analyses: Sequence[str], form: OutputFormat) -> Any:
         return analysed_table(table_of(batch), analyses)
     rows = _kept(batch.records())
     if form == OutputFormat.JSONL:
-        lines = [f"{_json(row)[:-1]},{analysis}}}\n" for row, analysis in zip(rows, analyses, strict=True)]
-        return b"".join(map(str.encode, lines))
+        pairs = zip(rows, analyses, strict=True)
+        return b"".join([b"%b,%b}\n" % (_json(row)[:-1].encode(), analysis) for row, analysis in pairs])
     records = _analysed(batch, rows, analyses)
     if form == OutputFormat.CSV:
         return [

@@ -19,6 +19,7 @@ STANDARD_INPUT = Path("-")
 LINE_LIMIT = 10_000_000  # characters
 _BATCH_CHARACTERS = 50_000
 _BATCH_RECORDS = 2_000
+_DEPTH_LIMIT = 100  # of JSON; deeper values overflow the stack on their way to a worker
 _HEADER_ROWS = 10  # where a CSV's header is looked for, as titles may stand above it
 _SURROGATE = re.compile("[\ud800-\udfff]")  # also what bytes that can't be decoded become
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -232,6 +233,8 @@ def _json_record(line: str, column: str) -> tuple[str, Row | None]:
         return f"expected an object, found {line.strip()[:60]!r}", None
     if _SURROGATE.search(line):
         return _NOT_TEXT, None
+    if line.count("[") + line.count("{") > _DEPTH_LIMIT and _is_too_deep(row):
+        return f"nested more than {_DEPTH_LIMIT} deep", None
     if _ESCAPED_SURROGATE.search(line) and _SURROGATE.search(json.dumps(row, ensure_ascii=False)):
         return "half of a surrogate pair, which is no character", None
     key = find_column(row, column)
@@ -240,8 +243,16 @@ def _json_record(line: str, column: str) -> tuple[str, Row | None]:
     return (row[key], row) if isinstance(row[key], str) else (str(text_fault(row[key])), None)
 
 
-def _csv_header(lines: Iterator[str | None], name: str, column: str) -> tuple[int, str, list[str]]:
-    """The line, separator and names of the first row that has the column."""
+def _is_too_deep(row: Row) -> bool:
+    level: list[Any] = [row]
+    for _ in range(_DEPTH_LIMIT):
+        items = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in level)
+        level = [item for item in items if isinstance(item, dict | list)]
+    return bool(level)
+
+
+def _csv_header(lines: Iterator[str | None], name: str, column: str) -> tuple[int, str, bool, list[str]]:
+    """Of the first row that has the column: its line, separator, whether a space follows that, and names."""
     widest: list[str] = []
     for number, line in zip(range(1, _HEADER_ROWS + 1), lines, strict=False):
         readings = [(s, next(csv.reader([line or ""], delimiter=s, skipinitialspace=True))) for s in ",\t;|"]
@@ -253,7 +264,9 @@ def _csv_header(lines: Iterator[str | None], name: str, column: str) -> tuple[in
                 names.pop()
             if len(set(names)) < len(names):
                 raise InputError(f"{name}:{number}: two columns have the same name, in {names}")
-            return number, separator, names
+            if _SURROGATE.search(str(line)):
+                raise InputError(f"{name}:{number}: {_NOT_TEXT}")
+            return number, separator, f"{separator} " in str(line), names
         widest = widest or max((names for _, names in readings), key=len)
     raise InputError(f"{name}: {no_such_column(widest, column) if widest else 'the file is empty'}")
 
@@ -261,21 +274,23 @@ def _csv_header(lines: Iterator[str | None], name: str, column: str) -> tuple[in
 def _csv_items(lines: Iterable[str | None], name: str, column: str) -> Iterator[_Item]:
     csv.field_size_limit(LINE_LIMIT)
     lines = iter(lines)
-    number, separator, names = _csv_header(lines, name, column)
+    number, separator, padded, names = _csv_header(lines, name, column)
     key = str(find_column(names, column))
     again: list[str | None] = []  # lines that a stray quotation mark swallowed, last first
     held: list[str | None] = []  # the lines of the record in hand
 
     def feed() -> Iterator[str]:
+        size = 0  # of the record in hand
         for line in chain(iter(lambda: again.pop() if again else "", ""), lines):
+            size = (size if held else 0) + len(line or "")
             held.append(line)
-            if line is None:
-                raise csv.Error(_TOO_LONG)
+            if line is None or size > LINE_LIMIT:
+                raise csv.Error("it is never closed")
             yield line
 
     while True:
         try:
-            for fields in csv.reader(feed(), delimiter=separator, strict=True):
+            for fields in csv.reader(feed(), delimiter=separator, skipinitialspace=padded, strict=True):
                 yield from _csv_record(number + 1, fields, names, key)
                 number += len(held)
                 held.clear()

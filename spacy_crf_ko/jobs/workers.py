@@ -1,5 +1,6 @@
 """Batches to finished output, in this process or in several."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -49,7 +50,9 @@ class Worker:
     def _analyser(self) -> "TextAnalyser":
         from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
 
-        return TextAnalyser(self._task.model, self._task.words)
+        analyser = TextAnalyser(self._task.model, self._task.words)
+        gc.freeze()  # or the collector walks through all of spaCy again and again
+        return analyser
 
     def __call__(self, batch: Batch) -> Result:
         batch.drop(self._analyser.faults(batch.texts))

@@ -39,7 +39,7 @@ def expected(doc):
 
 
 def parsed(analyses):
-    return [json.loads(f"{{{analysis}}}") for analysis in analyses]
+    return [json.loads(b"{%b}" % analysis) for analysis in analyses]
 
 
 def encode(docs, encoder=None):

@@ -21,6 +21,7 @@ def columns(result):
     "content",
     [
         'id,text\n1,"가, ""나""\n다"\n2,라\n',
+        'id, text\n1, "가, ""나""\n다"\n2, 라\n',
         'id;text;\r\n\r\n1;"가, ""나""\r\n다";\r\n;;\r\n2;라;',
         '기사 목록\n\nid\ttext\n1\t"가, ""나""\n다"\n2\t라\n',
     ],
@@ -66,6 +67,12 @@ def test_bad_records_are_told_by_line_and_the_rest_is_done(analyze, nlp, monkeyp
         assert f"{name}:{line}: " in message
         assert cause in message
     assert summary == f"Left out {len(faults)} of {len(faults) + 2} records."
+
+
+def test_deep_json_is_a_bad_record(analyze):
+    lines = [f'{{"text": "a", "x": {"[" * depth}{"]" * depth}}}' for depth in (99, 600, 100_000)]
+    result = analyze("--input-format", "jsonl", "-f", "jsonl", stdin="\n".join(lines), status=3)
+    assert (len(columns(result)), result.stderr.count("nested")) == (1, 2)
 
 
 def test_parquet_keeps_its_columns_and_their_types(analyze, monkeypatch):

@@ -1,0 +1,88 @@
+"""What an installed copy holds, and that it works where nothing can be written."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import zipfile
+from importlib.metadata import PathDistribution
+from pathlib import Path
+
+import pytest
+import spacy
+from hatchling.builders.sdist import SdistBuilder
+from hatchling.builders.wheel import WheelBuilder
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The unpacked wheel, built from the source archive as `python -m build` does."""
+    folder = tmp_path_factory.mktemp("install")
+    (sdist,) = SdistBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
+    with tarfile.open(sdist) as archive:
+        assert all(member.isfile() for member in archive)  # Windows can't unpack links
+        archive.extractall(folder / "source", filter="data")
+    (source,) = (folder / "source").iterdir()
+    (wheel,) = WheelBuilder(str(source)).build(directory=str(folder), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "내 패키지")
+    return folder / "내 패키지"
+
+
+def files(folder):
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in found if "__pycache__" not in path.parts and not path.name.startswith(".")}
+
+
+def python(code, folder, **environment):
+    environment = os.environ | {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"} | environment
+    result = subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True)
+    assert result.returncode == 0, result.stderr.decode(errors="replace")
+
+
+def test_the_wheel_holds_the_package_and_nothing_else(installed):
+    package, metadata = sorted(installed.iterdir())
+    assert files(package) == files(ROOT / "spacy_crf_ko")
+    assert {"model/meta.json", "configs/ner.cfg", "py.typed"} <= {path.as_posix() for path in files(package)}
+    assert (metadata / "licenses" / "LICENSE").is_file()
+
+
+def test_every_entry_point_resolves_and_every_registered_name_has_one(installed):
+    points = PathDistribution(next(installed.glob("*.dist-info"))).entry_points
+    assert all(callable(point.load()) for point in points)
+    registered = {
+        (f"spacy_{kind}", name)
+        for kind in ("architectures", "batchers", "callbacks", "misc", "readers", "scorers", "tokenizers")
+        for name in getattr(spacy.registry, kind).get_all()
+        if name.startswith("spacy_crf_ko.")
+    }
+    assert registered <= {(point.group, point.name) for point in points}
+
+
+def test_other_pipelines_import_neither_numba_nor_mecab(installed):
+    code = """
+import importlib.metadata, os, sys, spacy
+for point in importlib.metadata.distribution("spacy-crf-ko").entry_points:
+    point.load()
+spacy.blank("en")("A text.")
+assert os.path.samefile(sys.modules["spacy_crf_ko"].__path__[0], "spacy_crf_ko")
+assert not (heavy := {"numba", "MeCab", "mecab", "ray"} & sys.modules.keys()), heavy
+"""
+    python(code, installed)
+
+
+def test_kernels_run_with_no_writable_cache(tmp_path):
+    # Files where the cache folders would go stop even root.
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "double.py").write_text(
+        "from spacy_crf_ko.jit import kernel\n@kernel\ndef f(x): return 2 * x"
+    )
+    blocked = dict.fromkeys(
+        ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "__pycache__" / "x")
+    )
+    code = (
+        "import double, os; assert double.f(2) == 4; assert os.name == 'nt' or not double.f.stats.cache_path"
+    )
+    python(code, tmp_path, **blocked)
