@@ -47,9 +47,8 @@ def main() -> None:
         by_type = " ".join(
             f"{label} {100 * score['f']:.1f}" for label, score in scores["ents_per_type"].items()
         )
-        print(
-            f"KLUE-NER dev, {name}: macro {100 * scores['ents_macro_f']:.2f}, micro {100 * scores['ents_f']:.2f}; {by_type}"
-        )
+        macro, micro = 100 * scores["ents_macro_f"], 100 * scores["ents_f"]
+        print(f"KLUE-NER dev, {name}: macro {macro:.2f}, micro {micro:.2f}; {by_type}")
         if name == "ours":
             judged = [
                 (e._.confidence, (e.start_char, e.end_char, e.label_) in (record.entities or ()))
@@ -77,9 +76,8 @@ def main() -> None:
         examples = [record_example(nlp, record) for record in records]
         scores = nlp.evaluate(examples)
         error = calibration_error(*nlp.get_pipe("crf_morph").judge(examples)())
-        print(
-            f"  words {100 * scores['word_acc']:.1f}, segmentation {100 * scores['segmentation_f']:.1f}, calibration error {error:.3f}"
-        )
+        words, cuts = 100 * scores["word_acc"], 100 * scores["segmentation_f"]
+        print(f"  words {words:.1f}, segmentation {cuts:.1f}, calibration error {error:.3f}")
 
 
 if __name__ == "__main__":

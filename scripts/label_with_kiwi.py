@@ -21,7 +21,7 @@ def main() -> None:
 
     @cache
     def verb_parts(stem: str) -> list[str] | None:
-        """KLUE splits 알려지 into 알리 + 어 + 지. Kiwi's option for that also splits much that KLUE doesn't."""
+        """KLUE splits 알려지 into 알리 + 어 + 지. Kiwi's option for that splits too much else."""
         parts = kiwi.tokenize(stem + "다.", compatible_jamo=True, split_complex=True)[:-2]
         is_compound = re.fullmatch(r"V\S+( EC V\S+)+", " ".join(part.tag for part in parts))
         return [f"{part.form}/{part.tag}" for part in parts] if is_compound else None

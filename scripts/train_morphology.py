@@ -24,10 +24,12 @@ from spacy_crf_ko.training.readers import split_off
 
 HELD_OUT = 100  # KLUE sentences, for calibration
 KLUE_COPIES = 3
+KSL_SUPPORT = 40  # KSL is gold itself, so only a rule that KLUE shows this often may change it
 LISTED = 120_000  # of Kiwi's sentences, from which the labels are taken
 MIN_COUNT = 2
 RECENT_WORDS = Path(__file__).parent.parent / "corpus/recent-words.txt"
 CONTEXTS = 40  # for each recent word
+TUNING = {"margin": 1.5, "model": {"evidence": 0.5, "learn_rate": 0.2}}
 FEATURES = 400_000
 
 
@@ -104,9 +106,6 @@ def main() -> None:
     parser.add_argument(
         "--klue-by-kiwi", type=Path, required=True, help="its labels of KLUE-DP's training text"
     )
-    parser.add_argument(
-        "--ksl-support", type=int, default=40, help="sightings that a rule needs to change KSL"
-    )
     parser.add_argument("--text", type=Path, help="for tuning: raw text that shows which features are common")
     parser.add_argument("--output", type=Path, required=True)
     args = parser.parse_args()
@@ -114,10 +113,9 @@ def main() -> None:
     fix_random_seed(0)
     klue, held_out = split_off(read_records(args.data / "klue-dp/train.tsv"), HELD_OUT)
     reconcile = Reconciler(klue, read_records(args.klue_by_kiwi))
-    ksl, convert = (
-        read_records(args.data / "ud-korean-ksl/train.conllu"),
-        reconcile.converter(args.ksl_support),
-    )
+    parts = ["train"] if args.stage == "pretrain" else ["train", "dev"]
+    ksl = [record for part in parts for record in read_records(args.data / f"ud-korean-ksl/{part}.conllu")]
+    convert = reconcile.converter(KSL_SUPPORT)
     for record in ksl:
         record.words = [Word(word.start, word.end, convert(word.morphemes)) for word in record.words or []]
     gold = klue * KLUE_COPIES + ksl
@@ -135,10 +133,10 @@ def main() -> None:
         )
         train(nlp, map(as_record, silver), 32, 0.1)
     else:
-        nlp = spacy.load(args.source, config={"components": {"crf_morph": {"model": {"evidence": 0.5}}}})
+        nlp = spacy.load(args.source, config={"components": {"crf_morph": TUNING}})
         morph = nlp.get_pipe("crf_morph")
-        for _ in range(2):
-            train(nlp, random.sample(gold, len(gold)), 16, 0.2)
+        for _ in range(3):
+            train(nlp, random.sample(gold, len(gold)), 16, 0.25)
         texts = [record.text for record in read_records(args.text)[:60_000] + gold]
         finish_pipeline(nlp, list(examples(nlp, held_out)), map(nlp.make_doc, texts), FEATURES)
     score = nlp.evaluate(list(examples(nlp, held_out)))["morpheme_f"]

@@ -1,4 +1,4 @@
-"""Every code block of the manual runs. A `console` block needs downloads or minutes, so its names are checked."""
+"""The manual's code blocks run. A `console` block needs downloads or minutes: its names are checked."""
 
 import os
 import re

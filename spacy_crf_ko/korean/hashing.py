@@ -1,5 +1,7 @@
 """The 32-bit string hash behind every attribute. Saved models depend on it."""
 
+import codecs  # called directly, as looking a codec up takes longer than a sentence does
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,11 +11,11 @@ Codes = NDArray[np.uint32]  # (N,) code points
 
 
 def to_codes(text: str) -> Codes:
-    return np.frombuffer(bytearray(text, "utf-32-le"), np.uint32)
+    return np.frombuffer(bytearray(codecs.utf_32_le_encode(text)[0]), np.uint32)
 
 
 def to_text(codes: Codes) -> str:
-    return codes.tobytes().decode("utf-32-le")
+    return codecs.utf_32_le_decode(codes.tobytes(), "strict", True)[0]
 
 
 @kernel

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..korean.cleaning import MARK, clean
+from ..korean.conventions import neutral
 from ..korean.spelling import Label
 from ..korean.tagset import conjugates
 
@@ -89,13 +90,12 @@ class Inventory:
         )
 
     def label_ids(self, labels: Sequence[Label]) -> list[int]:
-        """-1 for a spelling that is not in the inventory."""
+        """-1 for a spelling that is not in the inventory, or a tag that it divides more finely (MM)."""
         ids = [self._ids.get(label, -1) for label in labels]
         if -1 in ids:
             for tag in {tag for label in labels for _, tag in label.pieces} - self.tag_ids.keys():
-                raise InputError(
-                    f"The tag {tag!r} is not one of the model's. Train a new model for a new tag set."
-                )
+                if neutral("", tag) not in {neutral("", known) for known in self.tags}:
+                    raise InputError(f"The tag {tag!r} is not one of the model's: train a new model for it.")
         return ids
 
     def describe(self, label: Label) -> list[int]:

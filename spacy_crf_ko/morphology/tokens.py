@@ -1,7 +1,8 @@
 """From the best path to tokens, each with its reading."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
+from operator import not_
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,11 @@ class Tokens(NamedTuple):
         return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))  # type: ignore[call-arg,arg-type]
 
 
+def places_of_none(values: Sequence[object]) -> list[int]:
+    """Where a cache of values that are never empty had none. No Python runs for the others."""
+    return list(compress(range(len(values)), map(not_, values)))
+
+
 class TokenReader:
     """Spelling out morphemes needs Python, so each distinct token is spelled once and remembered."""
 
@@ -82,12 +88,11 @@ class TokenReader:
             self._readings = dict(self._as_typed)
         known = self._readings
         readings = list(map(known.get, keys))
-        if not all(readings):
-            for t in [t for t, reading in enumerate(readings) if not reading]:
-                if keys[t] not in known:
-                    text = analyses[offsets.searchsorted(t, "right") - 1].text
-                    known[keys[t]] = self._spell_out(text, units.values, nodes, path[rows[4, t] : rows[5, t]])
-                readings[t] = known[keys[t]]
+        for t in places_of_none(readings):
+            if keys[t] not in known:
+                text = analyses[offsets.searchsorted(t, "right") - 1].text
+                known[keys[t]] = self._spell_out(text, units.values, nodes, path[rows[4, t] : rows[5, t]])
+            readings[t] = known[keys[t]]
         return Tokens(offsets, rows[:2], rows[2], rows[4:6], keys, readings)  # type: ignore[arg-type]
 
     def _spell_out(self, text: str, table: Table, nodes: Nodes, run: Ints) -> Reading:

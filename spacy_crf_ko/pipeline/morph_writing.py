@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..jit import kernel
 from ..korean.analysis import START, Table
 from ..korean.tokens import Bounds
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
-from ..morphology.tokens import Longs, Reading, Tokens
+from ..morphology.tokens import Longs, Reading, Tokens, places_of_none
 from .entities import marked_spans
 from .recut import (
     BEGINS,
@@ -90,15 +91,14 @@ class TokenWriter:
         if vocab is not self._vocab or len(self._packed) > _CACHED:
             self._vocab, self._packed = vocab, {}
         packed = list(map(self._packed.get, tokens.keys))
-        if not all(packed):
-            # Strings that are added in a memory zone die with it, so their hashes are not kept.
-            new = {} if vocab.in_memory_zone else self._packed
-            add = vocab.strings.add
-            for t in [t for t, hashes in enumerate(packed) if not hashes]:
-                key, reading = tokens.keys[t], tokens.readings[t]
-                if key not in new:
-                    new[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
-                packed[t] = new[key]
+        # Strings that are added in a memory zone die with it, so their hashes are not kept.
+        new = {} if vocab.in_memory_zone else self._packed
+        add = vocab.strings.add
+        for t in places_of_none(packed):
+            key, reading = tokens.keys[t], tokens.readings[t]
+            if key not in new:
+                new[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
+            packed[t] = new[key]
         return np.frombuffer(bytearray().join(packed), np.int64).reshape(-1, 3)  # type: ignore[arg-type]
 
     def write(
@@ -106,7 +106,7 @@ class TokenWriter:
     ) -> None:
         tokens, confidences, present = prediction
         hashes = self._hashes(docs[0].vocab, tokens)
-        morphemes = [reading.morphemes for reading in tokens.readings]
+        morphemes = list(map(itemgetter(0), tokens.readings))
         offsets = tokens.offsets.tolist()
         for doc, text, table, first, last in zip(docs, texts, present, offsets, offsets[1:]):  # noqa: B905
             if first == last:

@@ -1,6 +1,7 @@
 """Give a Doc new token boundaries, keeping its text and all that is known about it."""
 
 from collections.abc import Iterable
+from operator import lt
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def words_and_spaces(text: str, bounds: Bounds) -> tuple[list[str], list[bool]]:
     starts, ends = bounds.tolist()
     words = [text[start:end] for start, end in zip(starts, ends)]  # noqa: B905
     starts.append(len(text))
-    return words, list(map(int.__lt__, ends, starts[1:]))
+    return words, list(map(lt, ends, starts[1:]))
 
 
 def token_bounds(doc: Doc) -> Bounds:

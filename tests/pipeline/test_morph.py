@@ -87,6 +87,17 @@ def test_the_gold_path_survives_pruning_where_gold_is_unknown(nlp, sample):
     assert 0 < pipe.decoder.loss(units, wild, gold, 0).loss < np.inf
 
 
+def test_a_coarser_tag_is_unknown_and_a_foreign_one_is_refused(nlp):
+    def gold(tag):
+        example = record_example(nlp, Record("새", words=[Word(0, 1, (("새", tag),))]))
+        return pipe._gold([example], pipe.units([example.predicted])).tolist()
+
+    pipe = nlp.get_pipe("crf_morph")
+    assert gold("MM") == [-1] != gold("NNG")
+    with pytest.raises(InputError, match="ncn"):
+        gold("ncn")
+
+
 def test_data_without_morphemes_is_refused():
     nlp = spacy_crf_ko.blank()
     nlp.add_pipe("crf_morph")
