@@ -182,3 +182,25 @@ commands:
       - python -m spacy train spacy_crf_ko/configs/tagger_tok2vec.cfg --paths.train work/tagger-train.spacy --paths.dev work/tagger-valid.spacy --output work/tagger
     deps: [spacy_crf_ko/configs/tagger_tok2vec.cfg, "${vars.data}/ud-english-ewt/dev.conllu"]
     outputs: [work/tagger]
+
+  - name: sample-raw
+    help: Draw raw sentences that resemble no test sentence.
+    script:
+      - >-
+        python scripts/sample_raw.py "${vars.data}/raw/kowiki.txt.gz" "${vars.data}/raw/nsmc.txt.gz"
+        "${vars.data}/klue-ner/train.tsv" "${vars.data}/ud-korean-gsd/train.conllu"
+        --unlike "${vars.data}/klue-ner/dev.tsv" "${vars.data}/klue-dp/dev.tsv" "${vars.data}/ud-korean-gsd/test.conllu"
+        "${vars.data}/ud-korean-kaist/test.conllu" "${vars.data}/ud-korean-ksl/test.conllu"
+        --characters 6000000 --output work/raw.txt
+    deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+    outputs: [work/raw.txt]
+
+  - name: bundle-morph
+    help: Pre-train the morphology on Kiwi's labels of the raw text, and tune it on gold.
+    script:
+      - python scripts/label_with_kiwi.py work/raw.txt work/raw-by-kiwi.txt
+      - python scripts/label_with_kiwi.py "${vars.data}/klue-dp/train.tsv" work/klue-by-kiwi.txt
+      - python scripts/train_morphology.py pretrain work/raw-by-kiwi.txt --data "${vars.data}" --klue-by-kiwi work/klue-by-kiwi.txt --output work/morph-pretrained
+      - python scripts/train_morphology.py tune work/morph-pretrained --data "${vars.data}" --klue-by-kiwi work/klue-by-kiwi.txt --text work/raw.txt --output work/bundled-morph
+    deps: [work/raw.txt, spacy_crf_ko/configs/morph.cfg, corpus/recent-words.txt]
+    outputs: [work/bundled-morph]
