@@ -13,7 +13,7 @@ from .templates import Keys
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
 MAX_ROWS = (1 << 24) - 1
 _LOAD = 3  # keys in a bucket, on average, at the most
-_LOOK_AHEAD = 24
+_LOOK_AHEAD = 160  # keys: enough work to hide a read from main memory
 
 
 class KeyIndex:
@@ -81,6 +81,8 @@ def find_row(slots: Slots, key: np.uint64) -> int:
 def find_rows(slots: Slots, keys: Keys) -> NDArray[np.int32]:
     rows = np.empty(len(keys), np.int32)
     last = len(keys) - 1
+    for i in range(min(_LOOK_AHEAD, len(keys))):
+        prefetch(slots, _home(slots, keys[i]) * BUCKET)
     for i in range(len(keys)):
         prefetch(slots, _home(slots, keys[np.uint64(min(i + _LOOK_AHEAD, last))]) * BUCKET)
         rows[i] = find_row(slots, keys[i])

@@ -7,10 +7,16 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ..errors import InputError
 from ..formats.text import open_text
 from ..korean.spacing import squeeze
+
+
+def spacing_example(vocab: Vocab, line: str) -> Example:
+    """The spacer reads only text, so one token a side will do."""
+    return Example(*(Doc(vocab, [text], [False]) for text in (squeeze(line), line)))
 
 
 @dataclass
@@ -22,11 +28,10 @@ class SpacingCorpus:
     def __call__(self, nlp: Language) -> Iterator[Example]:
         if self.path is None:
             raise InputError("The config names no corpus: give --paths.train and --paths.dev.")
-        is_empty = True
+        vocab, is_empty = Vocab(), True  # not the pipeline's, which would keep and save every line
         with open_text(self.path) as file:
             for line in filter(None, map(str.strip, file)):
                 is_empty = False
-                # The spacer reads only the text, so one token each will do.
-                yield Example(*(Doc(nlp.vocab, [text], [False]) for text in (squeeze(line), line)))
+                yield spacing_example(vocab, line)
         if is_empty:
             raise InputError(f"{self.path}: holds no text.")
