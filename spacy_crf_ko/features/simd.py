@@ -6,8 +6,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
+
+from ..crf.simd import intrinsic
 
 BUCKET = 8  # 64-bit slots in a cache line
 STRIP = 32  # columns summed at a time

@@ -13,6 +13,7 @@ from .units import Schema, Units
 
 # docs/tagger.md describes each attribute.
 _LEXICAL = {"lower": attrs.LOWER, "norm": attrs.NORM, "shape": attrs.SHAPE, "space": attrs.SPACY}
+_LEXICAL |= {"tag": attrs.TAG, "pos": attrs.POS}  # from an earlier component
 _AFFIXES = tuple(f"{side}{size}" for size in range(1, 5) for side in ("prefix", "suffix"))
 _ATTRIBUTES = (*_LEXICAL, "form", *_AFFIXES)
 TOKENS = Schema.of((*_ATTRIBUTES, "token_back", "token_ahead", "start", "end"), {"token": _ATTRIBUTES})

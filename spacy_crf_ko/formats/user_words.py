@@ -18,10 +18,10 @@ _HEADINGS = {name: name for name in _COLUMNS} | {
     "pos": "tag",
     "score": "weight",
 }
-_COMMENT = re.compile(r'"?#(?:[#\s]|$)')  # #맛집 is a word
+_COMMENT = re.compile(r'"?#(?:[#\s]|$)|```')  # #맛집 is a word
 _TAG = re.compile(r"(?i)[A-Z]{1,4}(?:\+[A-Z]{2,4})*|")
 _COMMON_TAG = re.compile(r"(?i)NN[GPB]|V[VA]|MAG")
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+")
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?")
 _MECAB_TAGS = {"NNBC": "NNB", "MM": "MMA", "SY": "SW", "SC": "SP", "SSO": "SS", "SSC": "SS"}
 
 
@@ -43,13 +43,10 @@ def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
     columns: Sequence[str] = _COLUMNS
     for index, (number, fields) in enumerate(rows[:3]):
         if _is_heading(fields):
-            unknown = [field for field in fields if field.lower() not in _HEADINGS]
-            if unknown:
-                raise InputError(
-                    f"{path}:{number}: unknown column {unknown[0]!r}; known are {', '.join(_COLUMNS)}"
-                )
-            columns, rows = [_HEADINGS[field.lower()] for field in fields], rows[index + 1 :]
+            columns, rows = [_HEADINGS.get(field.lower(), "") for field in fields], rows[index + 1 :]
             break
+    if not rows:
+        raise InputError(f"{path}: holds no words")
     entries = []
     for number, fields in rows:
         try:
@@ -61,18 +58,18 @@ def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
 
 def _separator(lines: list[str]) -> str:
     """Words may hold commas and spaces, so these separate only where tags or headings follow them."""
-    if any("\t" in line.strip() for line in lines):
-        return "\t"
+    tabbed = sum("\t" in line.strip() for line in lines)
     for separator in ",;|":
         rows = [fields for line in lines if len(fields := split_row(line, separator)) > 1]
         fitting = sum(bool(_TAG.fullmatch(row[1])) or _is_mecab(row) for row in rows)
-        if (
+        if len(rows) >= tabbed and (
             2 * fitting > len(rows)
             or any(map(_is_heading, rows[:3]))
             or (not rows and all(line.rstrip().endswith(separator) for line in lines))
         ):
             return separator
-    return " " if any(_COMMON_TAG.fullmatch(field) for line in lines for field in line.split()[1:]) else "\t"
+    spaced_tag = any(_COMMON_TAG.fullmatch(field) for line in lines for field in line.split()[1:])
+    return " " if spaced_tag and not tabbed else "\t"
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -110,6 +107,8 @@ def _mecab_entry(fields: list[str]) -> UserWord:
 
 
 def _entry(fields: list[str], columns: Sequence[str]) -> UserWord:
+    if any(field.startswith('"') and field.count('"') == 1 for field in fields):
+        raise ValueError("a quotation mark is not closed; a field can't hold a line break")
     if len(fields) > len(columns):
         raise ValueError(f"{len(fields)} columns, but there are only {', '.join(columns)}")
     values = dict(zip(columns, fields, strict=False))

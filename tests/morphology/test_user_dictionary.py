@@ -40,7 +40,7 @@ def test_words_take_part_in_decoding(taught, text, tokens):
 
 
 @pytest.mark.parametrize(
-    "text", ["가방이 가볍고 친구가 가수다.", "아이는 대학교에 간다.", "회사과장이 보이는 곳"]
+    "text", ["가방이 가볍고 친구가 가수를 만났다.", "아이는 대학교에 간다.", "회사과장이 보이는 곳"]
 )
 def test_short_words_leave_others_alone(nlp, taught, text):
     assert [(t.text, t.tag_) for t in taught(text)] == [(t.text, t.tag_) for t in nlp(text)]
@@ -98,6 +98,10 @@ FULL = [UserWord("아이폰", "NNP", "PRODUCT", "p1", 1.5), UserWord("바람과 
         ("아이폰\tNNP\tPRODUCT\tp1\t1.5\n바람과 함께\tNNG\n", FULL),
         ("\ufeff# 사전\r\n\r\n아이폰,NNP,PRODUCT,p1,1.5\r\n,,,,\r\n바람과 함께,NNG,,,\r\n", FULL),
         ("내 사전\nTag;Word;Weight;Label;ID\nNNP;아이폰;1,5;PRODUCT;p1\nNNG;바람과 함께\n", FULL),
+        (
+            "```\nword,tag,label,id,weight,메모\n아이폰,NNP,PRODUCT,p1,1.5E+00,a\tb\n바람과 함께,NNG\n```\n",
+            FULL,
+        ),
         ("아이폰 NNP PRODUCT p1 1.5\n바람과 함께 NNG\n", FULL),
         ("안녕, 친구\n#맛집\nSK ON\n", [UserWord("안녕, 친구"), UserWord("#맛집"), UserWord("SK ON")]),
         ("아이폰\tNNP\t2\n", [UserWord("아이폰", "NNP", weight=2)]),
