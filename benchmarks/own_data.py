@@ -147,6 +147,7 @@ def scale(pool: list[Record], dev: list[Record], data: Path) -> None:
                 wanted -= len(more[-1].text)
     for records in (pool, pool + more):
         command = [sys.executable, "-m", "spacy_crf_ko", "train", saved(records, "data"), "--output", "model"]
+        command += ["--max-epochs", "1"]  # the same work for each character
         pid = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid
         _, status, usage = os.wait4(pid, 0)
         if status:

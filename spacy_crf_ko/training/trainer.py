@@ -11,6 +11,7 @@ from spacy.training import Example
 from spacy.training.batchers import minibatch_by_words
 from thinc.api import Config, fix_random_seed
 
+from ..emitters.features import feature_shims
 from ..errors import InputError
 from ..features.index import MAX_ROWS
 from ..formats import Record
@@ -26,6 +27,8 @@ _BATCH_CHARACTERS = 900  # some 16 sentences
 _LEAST_GAIN = 0.002
 _PATIENCE_UPDATES = 50  # a small corpus needs more epochs to show a gain
 _LEAST_PATIENCE, _MOST_PATIENCE = 2, 5  # in epochs
+# Past this many characters, a feature waits for evidence before it takes up memory.
+_LARGE_CORPUS, _EVIDENCE = 3_000_000, 2.0
 _FEATURES = 500_000
 
 
@@ -105,6 +108,9 @@ class Trainer:
                 self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
                 train, dev = marking_only(train, labels), marking_only(dev, labels)
             context = extending(pipe, labels if unmarked else [*pipe.labels, *labels])
+        if sum(len(record.text) for record in train) > _LARGE_CORPUS:
+            for shim in feature_shims(pipe.model):
+                shim.admission.evidence = max(shim.admission.evidence, _EVIDENCE)
         with context:
             epochs = self._fit(task, pipe, train, dev)
         self._finish(pipe, train, dev, is_new)
