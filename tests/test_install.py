@@ -61,7 +61,7 @@ def test_every_entry_point_resolves_and_every_registered_name_has_one(installed)
     assert registered <= {(point.group, point.name) for point in points}
 
 
-def test_other_pipelines_import_neither_numba_nor_mecab(installed):
+def test_entry_points_are_light_and_packaged_models_require_them(installed):
     code = """
 import importlib.metadata, os, sys, spacy
 for point in importlib.metadata.distribution("spacy-crf-ko").entry_points:
@@ -69,6 +69,10 @@ for point in importlib.metadata.distribution("spacy-crf-ko").entry_points:
 spacy.blank("en")("A text.")
 assert os.path.samefile(sys.modules["spacy_crf_ko"].__path__[0], "spacy_crf_ko")
 assert not (heavy := {"numba", "MeCab", "mecab", "ray"} & sys.modules.keys()), heavy
+
+from spacy.cli.package import get_third_party_dependencies
+config = spacy.util.load_config("spacy_crf_ko/model/config.cfg")
+assert any(name.startswith("spacy-crf-ko") for name in get_third_party_dependencies(config))
 """
     python(code, installed)
 

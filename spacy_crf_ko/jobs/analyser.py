@@ -11,7 +11,7 @@ from .sources import text_fault
 
 # A memory zone is slow to refill. So the first words, among them the common ones, are kept for good,
 # and each later zone lasts until it holds this many.
-_WORDS_A_ZONE = 50_000
+_WORDS_A_ZONE = 150_000
 
 
 class TextAnalyser:

@@ -57,12 +57,11 @@ def _dataset(task: Task, source: Source, actors: int | None) -> Any:
     task = task._replace(model=model, words=tuple(path.resolve() for path in task.words))
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     pool = ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors or _cpus())
-    rows = {"batch_size": 1, "batch_format": "pyarrow"}
-    return (
-        ray.data.from_items([0])
-        .map_batches(_read, fn_args=(source, os.getcwd()), num_cpus=0, label_selector=here, **rows)
-        .map_batches(_Actor, fn_constructor_args=(task,), num_cpus=1, compute=pool, **rows)
-    )
+    rows: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow"}
+    start: Any = ray.data.from_items([0])
+    return start.map_batches(
+        _read, fn_args=(source, os.getcwd()), num_cpus=0, label_selector=here, **rows
+    ).map_batches(_Actor, fn_constructor_args=(task,), num_cpus=1, compute=pool, **rows)
 
 
 def _cpus() -> int:

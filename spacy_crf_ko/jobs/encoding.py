@@ -32,7 +32,7 @@ Morphemes = Sequence[tuple[str, str]]
 class DocEncoder:
     def __init__(self) -> None:
         register_extensions()
-        self._entity_confidence = Span.get_extension("confidence")[2]
+        self._entity_confidence: Any = Span.get_extension("confidence")[2]
         self._words: dict[int, bytes] = {}
         self._starts = self._ends = np.empty(0, object)
 
@@ -40,7 +40,9 @@ class DocEncoder:
         """For each Doc, the members `"ents":[...],"sents":[...],"tokens":[...]`. Whitespace is no token."""
         if not docs:
             return []
-        table = np.concatenate([doc.to_array(_READ).reshape(-1, len(_READ)) for doc in docs])
+        table: NDArray[np.uint64] = np.concatenate(
+            [doc.to_array(_READ).reshape(-1, len(_READ)) for doc in docs]
+        )
         offsets = np.cumsum([0, *map(len, docs)])
         starts, ends = table[:, _IDX].astype(np.int64), (table[:, _IDX] + table[:, _LENGTH]).astype(np.int64)
         morphemes, confidences = _readings(docs, offsets.tolist(), starts.tobytes(), ends.tobytes())

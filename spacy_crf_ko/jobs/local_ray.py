@@ -31,12 +31,12 @@ def local_ray(**options: Any) -> Iterator[None]:
         # unless this file is in its home. Workers get the real home back.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         real = dict.fromkeys(("HOME", "USERPROFILE"), os.path.expanduser("~"))
-        defaults = {"object_store_memory": _OBJECT_STORE_BYTES, "logging_level": logging.ERROR}
+        options = {"object_store_memory": _OBJECT_STORE_BYTES, "logging_level": logging.ERROR} | options
         runtime_env = dict(options.pop("runtime_env", {}))
         runtime_env["env_vars"] = real | runtime_env.get("env_vars", {})
         try:
             with _environment(dict.fromkeys(real, home) | {"PYTHONUSERBASE": site.getuserbase()}):
-                ray.init("local", include_dashboard=False, runtime_env=runtime_env, **defaults | options)
+                ray.init("local", include_dashboard=False, runtime_env=runtime_env, **options)
             yield
         finally:
             ray.shutdown()

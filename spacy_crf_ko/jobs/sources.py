@@ -5,12 +5,13 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO, cast
 
 from ..errors import InputError
 from ..formats.text import open_text
@@ -170,11 +171,16 @@ def single_text(text: str) -> Batch:
 
 @contextmanager
 def _open(path: Path) -> Iterator[TextIO]:
-    with open_text(path) if path != STANDARD_INPUT else nullcontext(sys.stdin) as file:
-        if path == STANDARD_INPUT:
-            file.reconfigure(encoding="utf_8_sig", newline=None)  # type: ignore[attr-defined]
-        file.reconfigure(errors="surrogateescape")  # type: ignore[attr-defined]
-        yield file
+    """Undecodable bytes become surrogates, and so spoil one record instead of the file."""
+    if path == STANDARD_INPUT:
+        cast(TextIOWrapper, sys.stdin).reconfigure(
+            encoding="utf_8_sig", errors="surrogateescape", newline=None
+        )
+        yield sys.stdin
+    else:
+        with open_text(path) as file:
+            cast(TextIOWrapper, file).reconfigure(errors="surrogateescape")
+            yield file
 
 
 def _lines(file: TextIO) -> Iterator[str | None]:

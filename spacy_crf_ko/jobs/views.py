@@ -115,7 +115,7 @@ def _one_line(text: str) -> str:
 def as_conllu(record: Analysed) -> str:
     tokens, text = record.tokens, record.text
     ends = [token["end"] for token in tokens]
-    marks = {}
+    marks: dict[int, str] = {}
     for entity in record.ents:
         first, last = bisect_right(ends, entity["start"]), bisect_right(ends, entity["end"])
         marks |= {i: f"NER={'I' if i > first else 'B'}-{entity['label']}" for i in range(first, last)}
