@@ -49,6 +49,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
+  bundle: [prepare, bundle-lexicon, bundle-ner, bundle-spacer]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -204,3 +205,28 @@ commands:
       - python scripts/train_morphology.py tune work/morph-pretrained --data "${vars.data}" --klue-by-kiwi work/klue-by-kiwi.txt --text work/raw.txt --output work/bundled-morph
     deps: [work/raw.txt, spacy_crf_ko/configs/morph.cfg, corpus/recent-words.txt]
     outputs: [work/bundled-morph]
+
+  - name: bundle-lexicon
+    help: Train word vectors on raw text, cluster them, and class Wikipedia's titles.
+    script:
+      - python scripts/train_vectors.py --data "${vars.data}" --output work/vectors.txt
+      - python scripts/build_lexicon.py --data "${vars.data}" --vectors work/vectors.txt --train work/ner-train.spacy --output work/lexicon.bin
+    deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/kowiki-leads.tsv.gz", work/ner-train.spacy]
+    outputs: [work/vectors.txt, work/lexicon.bin]
+
+  - name: bundle-ner
+    help: Train the entity model with that lexicon, on KLUE-NER and chat sentences.
+    script:
+      - python scripts/fill_chat_templates.py work/chat-train.jsonl
+      - python scripts/train_entities.py --train work/ner-train.spacy --validation work/ner-valid.spacy --chat work/chat-train.jsonl --lexicon work/lexicon.bin --output work/bundled-ner
+    deps: [spacy_crf_ko/configs/ner_lexicon.cfg, work/lexicon.bin, corpus/chat-templates.txt, corpus/chat-words.txt]
+    outputs: [work/bundled-ner]
+
+  - name: bundle-spacer
+    help: Train the spacer on well-spaced raw text, and tune it on news and polite prose.
+    script:
+      - python scripts/spacing_text.py --data "${vars.data}" work/spacing-train.txt work/spacing-valid.txt
+      - python -m spacy train spacy_crf_ko/configs/spacer.cfg --paths.train work/spacing-train.txt --paths.dev work/spacing-valid.txt --output work/spacer-training
+      - python scripts/tune_spacer.py work/spacer-training/model-last --data "${vars.data}" --output work/bundled-spacer
+    deps: [spacy_crf_ko/configs/spacer.cfg, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+    outputs: [work/bundled-spacer]

@@ -15,10 +15,11 @@ from sklearn.preprocessing import normalize
 from train_vectors import lines
 
 from spacy_crf_ko.features.lexicon import LONGEST_NAME, Lexicon
-from spacy_crf_ko.formats import Record, read_records
+from spacy_crf_ko.formats import Record
 from spacy_crf_ko.korean.analysis import analyse
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING, parser
 from spacy_crf_ko.korean.tokens import mecab_tokens
+from spacy_crf_ko.training.corpora import read_corpus
 
 CLUSTERS, GROUPS, NAME_CLASSES = 1500, 150, 100
 SURE = (0.5, 0.7, 0.85, 0.95)  # the steps of a leaning's probability
@@ -121,7 +122,7 @@ def main() -> None:
     words = KeyedVectors.load_word2vec_format(args.vectors)
     rows, vectors = words.key_to_index, normalize(words.vectors - words.vectors.mean(axis=0))
     columns = clustered(vectors, CLUSTERS), clustered(vectors, GROUPS)
-    described = np.stack([*columns, leanings(vectors * 8, rows, read_records(args.train))], axis=1)
+    described = np.stack([*columns, leanings(vectors * 8, rows, read_corpus([args.train]))], axis=1)
     forms = dict(zip(rows, described.tolist(), strict=True))
     lexicon = Lexicon.of(forms, names(args.data / "raw/kowiki-leads.tsv.gz", vectors, rows))
     srsly.write_msgpack(args.output, lexicon.to_dict())

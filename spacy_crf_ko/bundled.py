@@ -12,9 +12,15 @@ from .errors import InputError
 MODEL = Path(__file__).parent / "model"
 
 
+def _load(name: str | Path, **options: Any) -> Language:
+    if options.get("enable"):  # spaCy refuses to enable what the config disables, as it does crf_spacer
+        options["config"] = {"nlp.disabled": [], **options.get("config", {})}
+    return spacy.load(name, **options)
+
+
 def load(**options: Any) -> Language:
     """The trained pipeline. Takes `spacy.load`'s keywords, such as `exclude` and `config`."""
-    return spacy.load(MODEL, **options)
+    return _load(MODEL, **options)
 
 
 def blank(binding: str = "mecab-python3") -> Language:
@@ -26,6 +32,6 @@ def blank(binding: str = "mecab-python3") -> Language:
 def open_pipeline(name: str | Path | None, **options: Any) -> Language:
     """A `--model` option's pipeline: a folder, an installed package or, for None, the bundled one."""
     try:
-        return spacy.load(MODEL if name is None else name, **options)
+        return _load(MODEL if name is None else name, **options)
     except OSError as error:
         raise InputError(f"{name}: not a pipeline's folder or package. {error}") from None

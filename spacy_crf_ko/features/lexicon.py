@@ -15,7 +15,7 @@ from .index import KeyIndex, Slots, find_rows, pack_keys, unpack_keys
 from .templates import Keys
 from .units import KOREAN, Schema, Units
 
-# docs/entities.md describes each attribute.
+# docs/lexicon.md describes each attribute.
 FORM_ATTRIBUTES = ("cluster", "group", "leaning")
 _WORD_ATTRIBUTES = ("head_cluster", "head_leaning")
 _NAME_ATTRIBUTES = ("name", "name_type")
