@@ -22,7 +22,6 @@ def run_on_ray(task: Task, source: Source, actors: int | None) -> Generator[Resu
         raise InputError("--ray needs Ray: pip install 'spacy-crf-ko[ray]'")
     if STANDARD_INPUT in source.paths:
         raise InputError("--ray reads files: name them with --input.")
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # every actor pool logs a false alarm
     address = os.environ.get("RAY_ADDRESS") or "local"
     with local_ray(num_cpus=actors, log_to_driver=False) if address == "local" else _connect(address):
         for row in _dataset(task, source, actors).iter_batches(batch_size=1, batch_format="pyarrow"):

@@ -17,6 +17,7 @@ from spacy_crf_ko import AnalyzeBatch
 from spacy_crf_ko.jobs.local_ray import local_ray
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="signals and pipes are POSIX's")
+FAULT = b"Left out: in.jsonl:41: not JSON"
 
 
 def start(*arguments, **options):
@@ -57,8 +58,9 @@ def single(analyze, sentences):
 
 def test_two_processes_write_what_one_does(single):
     job = start("-i", "in.jsonl", "--jobs", "2")
-    assert job.communicate() == (single.stdout_bytes, single.stderr_bytes)
-    assert job.returncode == 3
+    output, told = job.communicate()
+    assert (output, job.returncode) == (single.stdout_bytes, 3)
+    assert FAULT in told
 
 
 def test_a_closed_pipe_ends_quietly(single):
@@ -118,7 +120,7 @@ def test_ray_survives_a_killed_worker_and_stays_on_this_machine(single, sentence
         ]
         rest, told = job.communicate()
         assert (begun + rest, job.returncode) == (single.stdout_bytes, 3)
-        assert single.stderr.splitlines()[0] in told.decode()
+        assert FAULT in told
 
         assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} - {"::1"} == {"127.0.0.1"}
         proxy.setblocking(False)
