@@ -13,8 +13,8 @@ VALIDATION = ("klue-dp/train.tsv", "ud-korean-ksl/dev.conllu")
 TESTS = ("klue-dp/dev.tsv", "klue-ner/dev.tsv", "ud-korean-ksl/test.conllu", "ud-korean-gsd/test.conllu")
 # (file, the most characters, how often each sentence is used, whether its writers are careless)
 SOURCES = (
-    ("raw/kowiki.txt.gz", 7_000_000, 1, False),
-    ("raw/nsmc.txt.gz", 3_000_000, 1, True),
+    ("raw/kowiki.txt.gz", 14_000_000, 1, False),
+    ("raw/nsmc.txt.gz", 4_000_000, 1, True),
     ("klue-ner/train.tsv", 1_000_000, 2, True),
     ("ud-korean-ksl/train.conllu", 1_000_000, 2, False),
     ("ud-korean-gsd/train.conllu", 1_000_000, 1, True),

@@ -15,7 +15,7 @@ from spacy_crf_ko.emitters.features import feature_shims
 from spacy_crf_ko.training.finishing import finish_pipeline, save_pipeline
 from spacy_crf_ko.training.raw_text import spacing_example
 
-FEATURES = 1_650_000
+FEATURES = 1_550_000
 LEARN_RATE = 0.07
 
 

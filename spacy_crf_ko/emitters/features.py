@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import srsly
@@ -53,7 +53,7 @@ class FeatureShim(Shim):
         """(N, K) scores and, under dropout, the keys that gave them."""
         units = self.described(units)
         size, width = len(units), self.table.width
-        scores = np.empty(size * width + STRIP, np.float32)
+        flat = np.empty(size * width + STRIP, np.float32)
         used = []
         for start in range(0, size, _BLOCK):
             keys = self.keys(units, start, min(start + _BLOCK, size))
@@ -61,8 +61,8 @@ class FeatureShim(Shim):
                 draws = np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape)
                 keys *= draws >= round(dropout * 256)
                 used.append(keys)
-            self.table.score(keys, scores[start * width :])
-        scores = scores[: size * width].reshape(size, width)
+            self.table.score(keys, flat[start * width :])
+        scores = flat[: size * width].reshape(size, width)
         return scores / np.float32(1 - dropout) if dropout else scores, used
 
     def accumulate(self, keys: Keys, gradients: Floats) -> None:
@@ -160,4 +160,4 @@ def _forward(model: Model, units: Units, is_train: bool) -> tuple[Floats, Callab
         shim.accumulate(keys, to_numpy(d_scores))
         return units
 
-    return model.ops.asarray(scores), backprop
+    return cast(Floats, model.ops.asarray(scores)), backprop

@@ -62,14 +62,14 @@ def unpack_keys(packed: bytes) -> Keys:
 
 
 @kernel
-def _home(slots: Slots, key: np.uint64) -> int:
+def _home(slots: Slots, key: np.uint64) -> np.int64:
     # Rising with the key, so that sorted keys, as saved, fill the table in one sweep.
     return np.int64(((key >> np.uint64(8)) * np.uint64(len(slots))) >> np.uint64(32))
 
 
 @kernel
 def find_row(slots: Slots, key: np.uint64) -> int:
-    bucket = _home(slots, key)
+    bucket = int(_home(slots, key))
     row = match_in_bucket(slots, bucket * BUCKET, key)
     while slots[np.uint64(bucket), BUCKET - 1] != 0 and row == 0:  # a full bucket spills into the next
         bucket = bucket + 1 if bucket + 1 < len(slots) else 0
@@ -96,7 +96,7 @@ def _add(slots: Slots, keys: Keys, size: int) -> tuple[NDArray[np.int32], int]:
         if rows[i] == 0 and keys[i] != 0:
             rows[i] = find_row(slots, keys[i])  # an earlier key of this call may be the same
             if rows[i] == 0:
-                bucket, slot = _home(slots, keys[i]), 0
+                bucket, slot = int(_home(slots, keys[i])), 0
                 while slots[bucket, BUCKET - 1] != 0:
                     bucket = bucket + 1 if bucket + 1 < len(slots) else 0
                 while slots[bucket, slot] != 0:

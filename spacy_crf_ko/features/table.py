@@ -69,7 +69,7 @@ class WeightTable:
         if self._squares is None:
             self.weights = _enlarged(self.weights * np.float32(self.scale), *self.weights.shape)
             self.scale = 1.0
-            self._squares = aligned_zeros(*self.weights.shape, np.float32)
+            self._squares = aligned_zeros(len(self.weights), self.weights.shape[1], np.float32)
             self._squares[:, : self.width] = _SETTLED
         return self._squares
 

@@ -74,6 +74,7 @@ class CrfSpacer(ChainPipe):
         rules = np.concatenate([reading.rules(trust_spaces) for reading in readings])
         if trust_spaces:
             doubts = np.array([_log_omitted(reading) for reading in readings], np.float32)
+            doubts *= 1 + self.margin / 2  # training with a margin widens the scores by about this much
             scores[:, :M] += np.repeat(doubts, np.diff(units.offsets))[:, None]
         scores[rules == JOIN, :M] = scores[rules == CUT, M:] = -np.inf
         begins_word = self.chain().viterbi(scores, units.offsets) < M

@@ -24,6 +24,7 @@ def test_platts_line_is_a_logistic_regression():
 
 def test_entities_carry_the_confidences_that_were_calibrated(sample):
     nlp, records = spacy_crf_ko.load(enable=["crf_ner"]), read_records(sample / "ner-dev.tsv")
+    nlp.get_pipe("crf_ner").threshold = 0
     error = calibrate(nlp.get_pipe("crf_ner"), [record_example(nlp, record) for record in records])
     judged = [
         (e._.confidence, (e.start_char, e.end_char, e.label_) in record.entities)
