@@ -49,7 +49,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, bundle-lexicon, bundle-ner, bundle-spacer]
+  bundle: [prepare, bundle-lexicon, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -230,3 +230,10 @@ commands:
       - python scripts/tune_spacer.py work/spacer-training/model-last --data "${vars.data}" --output work/bundled-spacer
     deps: [spacy_crf_ko/configs/spacer.cfg, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
     outputs: [work/bundled-spacer]
+
+  - name: bundle-assemble
+    help: Put the rules and the three models in the package.
+    script:
+      - python scripts/assemble.py crf_identifiers work/bundled-ner work/bundled-morph work/bundled-spacer --output spacy_crf_ko/model
+    deps: [work/bundled-ner, work/bundled-morph, work/bundled-spacer]
+    outputs: [spacy_crf_ko/model]
