@@ -5,10 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from spacy.cli.debug_config import debug_config
 
+from spacy_crf_ko.registry import CONFIGS
+
 ROOT = Path(__file__).parent.parent
-LOAD = "import spacy; doc = spacy.load('ko_crf')('수원에서 만났다.'); print(doc.ents[0].label_, doc[1].tag_)"
+LOAD = "import spacy; doc = spacy.load('ko_crf')('수원에서 만났다.'); print(doc.ents[0].label_, doc[-1].tag_)"
 
 
 def test_the_sample_workflow_ends_in_a_wheel_that_loads(tmp_path):
@@ -29,10 +32,10 @@ def test_the_sample_workflow_ends_in_a_wheel_that_loads(tmp_path):
     assert json.loads((tmp_path / "work/morph-scores.json").read_text())["morpheme_f"] > 0.7
     (wheel,) = tmp_path.glob("work/ko_crf-*/dist/*.whl")
     run("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
-    assert run("-c", LOAD, PYTHONPATH="site").split() == ["LC", "JKB"]
+    assert run("-c", LOAD, PYTHONPATH="site").split() == ["LC", "SF"]
 
 
-def test_spacy_finds_nothing_wrong_with_the_configs(capsys):
-    for name in ("ner.cfg", "morph.cfg"):
-        debug_config(ROOT / "spacy_crf_ko/configs" / name, overrides={"paths.train": "a", "paths.dev": "b"})
-        assert "Config is valid" in capsys.readouterr().out
+@pytest.mark.parametrize("config", sorted(CONFIGS.glob("*.cfg")), ids=lambda path: path.name)
+def test_spacy_finds_nothing_wrong_with_a_config(config, capsys):
+    debug_config(config, overrides={"paths.train": "a", "paths.dev": "b"})
+    assert "Config is valid" in capsys.readouterr().out

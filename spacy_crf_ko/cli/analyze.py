@@ -3,18 +3,16 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
 from ..errors import InputError
-from ..formats.atomic import atomic_path
 from ..jobs.outputs import OutputFormat, write
 from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, single_text
-from .options import ModelName, note, refuse_overwriting
+from .options import ModelName, destination, note, refuse_overwriting
 
 RECORDS_LEFT_OUT = 3  # the exit status; 1 is a failed job and 2 a wrong command line
 _PIPE_CLOSED = 141  # as a shell reports SIGPIPE
@@ -76,7 +74,7 @@ def analyze(
     # Exiting removes the partial output and ends the workers.
     handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with _destination(output) as file, closing(results):
+        with destination(output) as file, closing(results):
             write(progress.watch(results), file, task.format)
     finally:
         signal.signal(signal.SIGTERM, handler)
@@ -96,21 +94,3 @@ def _format_of(output: Path | None) -> OutputFormat:
         raise InputError(
             f"{output}: the name tells no format; add --format {'|'.join(OutputFormat)}."
         ) from None
-
-
-@contextmanager
-def _destination(output: Path | None) -> Iterator[BinaryIO]:
-    if output is not None:
-        with atomic_path(output) as staged, open(staged, "wb") as file:
-            yield file
-        return
-    try:
-        stream = sys.stdout.buffer
-        with redirect_stdout(sys.stderr):  # what Ray or a component prints is not output
-            yield stream
-        stream.flush()
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
-        if isinstance(error, BrokenPipeError):
-            raise typer.Exit(_PIPE_CLOSED) from None
-        raise InputError(f"standard output: not written ({error.strerror})") from None

@@ -1,12 +1,15 @@
 """What the commands that read corpora share."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
 from ..errors import InputError
+from ..formats.atomic import atomic_path
 
 Data = Annotated[list[Path], typer.Argument(help="Corpus files or folders, in any known format.")]
 ModelName = Annotated[
@@ -38,3 +41,21 @@ def entity_recognizer(nlp: Any) -> Any:
         if nlp.get_pipe_meta(name).factory == "crf_ner":
             return component
     raise InputError(f"This needs a crf_ner, and the pipeline has {', '.join(nlp.pipe_names) or 'nothing'}.")
+
+
+@contextmanager
+def destination(output: Path | None) -> Iterator[BinaryIO]:
+    if output is not None:
+        with atomic_path(output) as staged, open(staged, "wb") as file:
+            yield file
+        return
+    try:
+        stream = sys.stdout.buffer
+        with redirect_stdout(sys.stderr):  # what Ray or a component prints is not output
+            yield stream
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(_PIPE_CLOSED) from None
+        raise InputError(f"standard output: not written ({error.strerror})") from None

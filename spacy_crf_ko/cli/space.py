@@ -7,8 +7,7 @@ import typer
 
 from ..errors import InputError
 from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, single_text
-from .analyze import _destination
-from .options import ModelName
+from .options import ModelName, destination
 
 
 def space(
@@ -27,7 +26,7 @@ def space(
         raise InputError("Give a TEXT or --input, not both.")
     source = Source(find_files([file or STANDARD_INPUT]), InputFormat.TEXT)
     spacer = _spacer(model)
-    with _destination(output) as written:
+    with destination(output) as written:
         for batch in source.batches() if text is None else [single_text(text)]:
             for line, cause in batch.faults:
                 raise InputError(f"{batch.name}:{line}: {cause}")

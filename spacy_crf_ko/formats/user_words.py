@@ -41,7 +41,7 @@ def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
     separator = _separator([line for _, line in lines[:1000]])
     rows = [(number, _split(line, separator)) for number, line in lines]
     columns: Sequence[str] = _COLUMNS
-    for index, (number, fields) in enumerate(rows[:3]):
+    for index, (_, fields) in enumerate(rows[:3]):
         if _is_heading(fields):
             columns, rows = [_HEADINGS.get(field.lower(), "") for field in fields], rows[index + 1 :]
             break

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..features.index import MAX_ROWS
 from ..formats import Record
 from ..formats.summary import text_key
-from ..registry import CONFIGS
+from ..registry import CONFIGS, default_settings
 from .examples import record_example
 from .extending import extending, marking_only
 from .finishing import finish_pipeline
@@ -39,10 +39,18 @@ class Task(NamedTuple):
     layer: str  # the field of a Record that it learns from
 
 
-ENTITIES = Task("crf_ner", "ner.cfg", "ents_f", "entities")
+ENTITIES = Task("crf_ner", "ner_lexicon.cfg", "ents_f", "entities")
 MORPHEMES = Task("crf_morph", "morph.cfg", "morpheme_f", "words")
 
 Batches = list[list[Record]]
+
+
+def _settings(task: Task) -> dict[str, Any]:
+    """The task's config, less the templates that learned from KLUE's labels: the user's are their own."""
+    settings = default_settings(task.config, task.component)
+    model = settings["model"]
+    model["templates"] = [template for template in model["templates"] if "leaning" not in template]
+    return settings
 
 
 def _teaches(task: Task, record: Record) -> bool:
@@ -98,7 +106,9 @@ class Trainer:
     def _train(self, task: Task, train: list[Record], dev: list[Record]) -> dict[str, Any]:
         nlp, name = self.nlp, task.component
         labels = sorted({entity.label for record in (*train, *dev) for entity in record.entities or ()})
-        pipe: Any = nlp.get_pipe(name) if name in nlp.component_names else nlp.add_pipe(name)
+        pipe: Any = (
+            nlp.get_pipe(name) if name in nlp.component_names else nlp.add_pipe(name, config=_settings(task))
+        )
         if is_new := not pipe.model.has_dim("nO"):
             self._initialize(task, pipe, train, labels)
         context: AbstractContextManager[None] = nullcontext()
