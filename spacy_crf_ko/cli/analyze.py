@@ -15,7 +15,6 @@ from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, sing
 from .options import ModelName, destination, note, refuse_overwriting
 
 RECORDS_LEFT_OUT = 3  # the exit status; 1 is a failed job and 2 a wrong command line
-_PIPE_CLOSED = 141  # as a shell reports SIGPIPE
 
 
 def analyze(

@@ -1,8 +1,9 @@
 """What the commands that read corpora share."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
@@ -10,6 +11,8 @@ import typer
 
 from ..errors import InputError
 from ..formats.atomic import atomic_path
+
+_PIPE_CLOSED = 141  # the status that a shell gives a process which SIGPIPE ended
 
 Data = Annotated[list[Path], typer.Argument(help="Corpus files or folders, in any known format.")]
 ModelName = Annotated[

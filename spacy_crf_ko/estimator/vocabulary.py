@@ -10,7 +10,7 @@ from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.spelling import Codes, spell
 from spacy_crf_ko.features.simd import prefetch
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.jit import int64, kernel
 
 
 class Items(NamedTuple):
@@ -92,7 +92,7 @@ _LOW, _SHIFT = np.uint64(0xFFFFFFFF), np.uint64(32)
 def _move(old: Any, slots: Any) -> None:
     for entry in old:
         if entry:
-            slot = np.int64(entry >> _SHIFT) & (len(slots) - 1)
+            slot = int64(entry >> _SHIFT) & (len(slots) - 1)
             while slots[slot]:
                 slot = (slot + 1) & (len(slots) - 1)
             slots[slot] = entry
@@ -120,16 +120,16 @@ def _look_up(
                 + np.uint64(codes[i]) * np.uint64(0x9E3779B97F4A7C15)
             )
         hashes[name] = ((mixed ^ (mixed >> _SHIFT)) * np.uint64(0xD6E8FEB86659FD93)) >> _SHIFT
-        prefetch(slots, np.int64(hashes[name]) & last)
+        prefetch(slots, int64(hashes[name]) & last)
     for name in range(len(numbers)):
-        numbers[name] = max(int(slots[np.int64(hashes[name]) & last] & _LOW) - 1, 0)
-        prefetch(known_bounds, np.int64(numbers[name]))
+        numbers[name] = max(int(slots[int64(hashes[name]) & last] & _LOW) - 1, 0)
+        prefetch(known_bounds, int64(numbers[name]))
     for name in range(len(numbers)):
         prefetch(known, known_bounds[numbers[min(name + 12, len(numbers) - 1)]])
         first, length = bounds[name], bounds[name + 1] - bounds[name]
-        slot, number = np.int64(hashes[name]) & last, -1
+        slot, number = int64(hashes[name]) & last, -1
         while slots[slot] and number < 0:
-            other = np.int64(slots[slot] & _LOW) - 1
+            other = int64(slots[slot] & _LOW) - 1
             if (
                 slots[slot] >> _SHIFT == hashes[name]
                 and known_bounds[other + 1] - known_bounds[other] == length

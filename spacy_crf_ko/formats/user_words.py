@@ -118,4 +118,5 @@ def _entry(fields: list[str], columns: Sequence[str]) -> UserWord:
     weight = float(written.replace(",", ".")) if _NUMBER.fullmatch(written) else math.nan
     if not math.isfinite(weight):
         raise ValueError(f"the weight {written!r} is not a number")
-    return UserWord(values.get("word", ""), *(values.get(name, "") for name in _COLUMNS[1:4]), weight)  # type: ignore[arg-type,misc]
+    word, tag, label, id = (values.get(name, "") for name in _COLUMNS[:4])
+    return UserWord(word, tag, label, id, weight)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import int64, kernel
 from .cleaning import BREAK, DIGIT, LOWER, SPACE, SYLLABLE, UPPER, clean
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text
@@ -101,7 +101,7 @@ def _tabulate(
     table, codes, kinds, bounds = table[first:end], codes[first:end], kinds[first:end], bounds[first:]
     size, run = len(codes), 0
     for i in range(size):
-        code, kind = np.int64(codes[i]), kinds[i]
+        code, kind = int64(codes[i]), kinds[i]
         table[i, CHAR], table[i, KIND], table[i, START], table[i, END] = code, kind, bounds[i], bounds[i + 1]
         table[i, GLYPH] = 48 if kind == DIGIT else code + 32 if kind == UPPER and code < 128 else code
         if kind == SYLLABLE:
@@ -117,8 +117,8 @@ def _tabulate(
             table[i, CHAR_AHEAD] = i < size - 1 and kinds[i + 1] != BREAK
     is_nominal = _read_morphemes(table, codes, output)
     _describe_words(table, codes, is_nominal)
-    _link(table, np.int64(PLACE), np.int64(MORPHEME_BACK))
-    _link(table, np.int64(WORD_PLACE), np.int64(WORD_BACK))
+    _link(table, int64(PLACE), int64(MORPHEME_BACK))
+    _link(table, int64(WORD_PLACE), int64(WORD_BACK))
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jit import kernel
+from ..jit import int64, kernel
 from .hangul import FIRST_LEAD, FIRST_SYLLABLE, FIRST_TAIL, FIRST_VOWEL, TAILS, TYPED_LETTERS
 from .hashing import Codes, to_codes
 
@@ -71,13 +71,13 @@ def _clean(typed: Codes, plain: Codes, kind_of: NDArray[np.uint8]) -> tuple[Code
     codes, kinds, bounds = np.empty(size, np.uint32), np.empty(size, np.uint8), np.empty(size + 1, np.uint32)
     n = 0
     for i in range(size):
-        raw = np.int64(typed[i])
+        raw = int64(typed[i])
         if raw < len(plain):
-            code, kind = np.int64(plain[raw]), np.int64(kind_of[raw])
+            code, kind = int64(plain[raw]), int64(kind_of[raw])
         else:
-            code, kind = raw, np.int64(MARK if 0xE0000 <= raw < 0xE0200 else HANJA)
-        before = np.int64(kinds[n - 1]) if n else np.int64(BREAK)
-        previous = np.int64(typed[i - 1]) if i else np.int64(0)
+            code, kind = raw, int64(MARK if 0xE0000 <= raw < 0xE0200 else HANJA)
+        before = int64(kinds[n - 1]) if n else int64(BREAK)
+        previous = int64(typed[i - 1]) if i else int64(0)
 
         if kind <= BREAK:
             if n and before <= BREAK:
@@ -101,7 +101,7 @@ def _clean(typed: Codes, plain: Codes, kind_of: NDArray[np.uint8]) -> tuple[Code
                 kinds[n - 1] = SYLLABLE
                 continue
         if kind == LETTER and before == SYLLABLE:
-            syllable = np.int64(codes[n - 1])
+            syllable = int64(codes[n - 1])
             tail = (syllable - FIRST_SYLLABLE) % 28
             if tail == 0 and 0 <= raw - FIRST_TAIL < 27:
                 codes[n - 1] = syllable + raw - FIRST_TAIL + 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import int64, kernel
 from .addresses import COUNTERS, find_addresses
 from .analysis import CHAR, END, START, Table
 from .hashing import to_text
@@ -83,7 +83,7 @@ def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
 
 @kernel
 def _code(table: Table, i: int) -> int:
-    return min(np.int64(table[i, CHAR]), 0xFFFF) if i < len(table) else 0
+    return min(int64(table[i, CHAR]), 0xFFFF) if i < len(table) else 0
 
 
 @kernel

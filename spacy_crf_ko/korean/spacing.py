@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import int64, kernel
 from .analysis import CHAR, END, KIND, START, Table, analyse
 from .cleaning import BREAK, DIGIT, FOREIGN, HANJA, LETTER, LOWER, SYLLABLE, UPPER
 from .hashing import Codes, to_codes, to_text
@@ -91,7 +91,7 @@ def _links_digits(table: Table, i: int) -> bool:
         0 < i < len(table) - 1
         and table[i - 1, KIND] == DIGIT
         and table[i + 1, KIND] == DIGIT
-        and np.int64(table[i, CHAR]) in _IN_NUMBERS
+        and int64(table[i, CHAR]) in _IN_NUMBERS
     )
 
 
@@ -99,7 +99,7 @@ def _links_digits(table: Table, i: int) -> bool:
 def _rules(table: Table, gaps: NDArray[np.int64], trust_spaces: bool) -> Rules:
     rules = np.full(len(table), CUT, np.uint8)
     for i in range(1, len(table)):
-        before, kind = np.int64(table[i - 1, KIND]), np.int64(table[i, KIND])
+        before, kind = int64(table[i - 1, KIND]), int64(table[i, KIND])
         if min(before, kind) <= BREAK:
             continue
         if gaps[i]:
@@ -125,7 +125,7 @@ def _spaced(
     for unit in range(len(table)):
         if begins_word[unit]:
             between_letters = unit > 0 and min(table[unit - 1, KIND], table[unit, KIND]) > BREAK
-            for _ in range(max(gaps[unit], np.int64(between_letters))):
+            for _ in range(max(gaps[unit], int64(between_letters))):
                 spaced[size] = 32
                 size += 1
         end = starts[unit + 1] - gaps[unit + 1] if unit + 1 < len(table) else len(typed)

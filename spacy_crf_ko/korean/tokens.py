@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import int64, kernel
 from .analysis import END, FIRST, JOINED, KIND, ONLY, PLACE, START, Analysis, Table
 from .cleaning import BREAK
 
@@ -17,7 +17,7 @@ def mecab_tokens(analysis: Analysis) -> Bounds:
 @kernel
 def whitespace_token_start(table: Table, typed: NDArray[np.uint32], unit: int) -> int:
     """Where a whitespace unit's own token starts: its first " " belongs to the token before it."""
-    start = np.int64(table[unit, START])
+    start = int64(table[unit, START])
     return start + 1 if start > 0 and typed[start] == 32 else start
 
 
@@ -26,7 +26,7 @@ def _mecab_tokens(table: Table, typed: NDArray[np.uint32]) -> Bounds:
     bounds = np.empty((2, len(table)), np.int64)
     count = 0
     for i in range(len(table)):
-        start, place = np.int64(table[i, START]), table[i, PLACE]
+        start, place = int64(table[i, START]), table[i, PLACE]
         if table[i, KIND] <= BREAK:
             start = whitespace_token_start(table, typed, i)
             if start == table[i, END]:

@@ -47,9 +47,9 @@ class Decoder:
 
     def decode(self, analyses: Sequence[Analysis], units: Units, scores: Floats, edges: Edges) -> Decoding:
         table, transitions = units.values, self._trained[0]
-        matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else ()
+        matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else None
         nodes = list_nodes(self.inventory, table, scores, transitions, edges, _BEAMS)
-        if len(matches):
+        if matches is not None and len(matches):
             nodes = self.dictionary.extend(nodes, matches, table, scores, transitions)
         lattice = Lattice(*nodes[:4], units.offsets)
         path = lattice.viterbi(nodes.scores, *self._transitions)

@@ -128,7 +128,8 @@ class UserDictionary:
             columns,
             node_scores,
         )
-        return Nodes(*columns, node_scores)
+        starts, ends, left, right, labels = columns
+        return Nodes(starts, ends, left, right, labels, node_scores)
 
 
 @kernel

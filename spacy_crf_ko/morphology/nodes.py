@@ -1,6 +1,6 @@
 """The lattice of a batch: for each character, the labels that its scores leave in the running."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_P
 from ..korean.cleaning import BREAK, SPACE
 from .inventory import CONTINUES, FIRST_PART, KINDS_FROM, LAST_PART, LEFT, RIGHT, SPELLING_PART, Inventory
 
-Ints = NDArray[np.int32]
+Ints = NDArray[np.integer[Any]]  # int32
 Edges = NDArray[np.uint8]  # (N,) where a token must begin
 FREE, GUESSED_EDGE, FIXED_EDGE = range(3)  # a user word may lie across a guessed edge
 AT_USER_WORD = 4  # a flag beside those: a word's node will join here, so the path so far may be another

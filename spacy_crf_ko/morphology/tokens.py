@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.units import Units
-from ..jit import kernel
+from ..jit import int64, kernel
 from ..korean.analysis import CHAR, END, KIND, START, Analysis, Table
 from ..korean.cleaning import BREAK, SYLLABLE
 from ..korean.spelling import Label, Morpheme, join_pieces
@@ -90,7 +90,7 @@ class TokenReader:
         readings = list(map(known.get, keys))
         for t in places_of_none(readings):
             if keys[t] not in known:
-                text = analyses[offsets.searchsorted(t, "right") - 1].text
+                text = analyses[int(offsets.searchsorted(t, "right")) - 1].text
                 known[keys[t]] = self._spell_out(text, units.values, nodes, path[rows[4, t] : rows[5, t]])
             readings[t] = known[keys[t]]
         return Tokens(offsets, rows[:2], rows[2], rows[4:6], keys, readings)  # type: ignore[arg-type]
@@ -142,31 +142,31 @@ def _cut_tokens(
     count = p = base = 0
     for text in range(len(unit_offsets) - 1):
         first_unit, last_unit = unit_offsets[text], unit_offsets[text + 1]
-        length = np.int64(table[last_unit - 1, END]) if last_unit > first_unit else 0
+        length = int64(table[last_unit - 1, END]) if last_unit > first_unit else 0
         typed = all_typed[base : base + length]
         base += length
         while p < len(path) and starts[path[p]] < last_unit:
-            first, unit = p, np.int64(starts[path[p]])
+            first, unit = p, int64(starts[path[p]])
             key, as_typed = np.uint64(0x243F6A8885A308D3), True
             while True:
                 label = node_labels[path[p]]
                 as_typed &= 0 <= label < len(labels) and labels[label, AS_TYPED] != 0
-                key = _mixed(key, np.int64(label))
+                key = _mixed(key, int64(label))
                 p += 1
                 if p == len(path) or node_labels[path[p]] == NO_LABEL or left[path[p]] % 3 != CONTINUES:
                     break
-            end = np.int64(ends[path[p - 1]])
+            end = int64(ends[path[p - 1]])
             spaced = table[end - 1, KIND] <= BREAK
             if end - spaced > unit:
                 rows[0, count], rows[1, count] = table[unit, START], table[end - 1 - spaced, END]
                 for i in range(unit, end - spaced):
                     as_typed &= table[i, KIND] != SYLLABLE or table[i, CHAR] == typed[table[i, START]]
                     as_typed &= table[i, KIND] != SYLLABLE or table[i, END] - table[i, START] == 1
-                    key = _mixed(key, np.int64(table[i, CHAR]))
+                    key = _mixed(key, int64(table[i, CHAR]))
                 for i in range(rows[0, count], rows[1, count]):
-                    key = _mixed(key, np.int64(typed[i]))
+                    key = _mixed(key, int64(typed[i]))
                 tag = left[path[first]] // 3
-                rows[3, count] = tag if as_typed else np.int64(key >> np.uint64(4) | np.uint64(1 << 20))
+                rows[3, count] = tag if as_typed else int64(key >> np.uint64(4) | np.uint64(1 << 20))
                 rows[4, count], rows[5, count] = first, p
                 described[count, 0], described[count, 1] = unit, roles[tag]
                 described[count, 2] = roles[right[path[p - 1]] // 2 % (len(roles) + 1)]

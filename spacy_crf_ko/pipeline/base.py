@@ -4,7 +4,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import srsly
@@ -114,7 +114,7 @@ class CrfPipe(TrainablePipe):
         units = self.units([example.predicted for example in examples])
         scores, backprop = self.model.begin_update(units)
         loss = self.loss(examples, units, to_numpy(scores))
-        backprop(self.model.ops.asarray(loss.d_scores))
+        backprop(self.model.ops.asarray2f(cast(Any, loss.d_scores)))
         self.transitions.accumulate(loss)
         if sgd not in (None, False):
             self.finish_update(sgd)

@@ -1,6 +1,7 @@
 """Read and write a Doc's entities by character offsets."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,8 +20,8 @@ _WRITTEN = _READ[:2]
 taggers: WeakKeyDictionary[Doc, Callable[[Doc], Doc]] = WeakKeyDictionary()
 
 
-def entity_table(doc: Doc) -> NDArray[np.uint64]:
-    """(tokens, 4): ENT_IOB, ENT_TYPE, first character and length."""
+def entity_table(doc: Doc) -> Any:
+    """(tokens, 4) uint64: ENT_IOB, ENT_TYPE, first character and length."""
     return doc.to_array(_READ)
 
 

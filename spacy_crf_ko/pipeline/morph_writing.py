@@ -81,6 +81,7 @@ def _mark_edges(
 class TokenWriter:
     def __init__(self) -> None:
         self._vocab: Vocab | None = None
+        self._in_zone = False
         self._packed: dict[int, bytes] = {}  # a reading's key to its string hashes
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -88,17 +89,21 @@ class TokenWriter:
 
     def _hashes(self, vocab: Vocab, tokens: Tokens) -> Longs:
         """(T, 3) tag, part of speech and lemma, with 0 for a lemma that is the token's text."""
-        if vocab is not self._vocab or len(self._packed) > _CACHED:
-            self._vocab, self._packed = vocab, {}
-        packed = list(map(self._packed.get, tokens.keys))
-        # Strings that are added in a memory zone die with it, so their hashes are not kept.
-        new = {} if vocab.in_memory_zone else self._packed
-        add = vocab.strings.add
+        # Strings that are added in a memory zone die with it: there, each batch adds its own again.
+        in_zone, add = vocab.in_memory_zone, vocab.strings.add  # type: ignore[attr-defined]
+        if vocab is not self._vocab or in_zone != self._in_zone or len(self._packed) > _CACHED:
+            self._vocab, self._in_zone, self._packed = vocab, in_zone, {}
+        if in_zone:
+            for reading in dict(zip(tokens.keys, tokens.readings, strict=True)).values():
+                add(reading.tag)
+                add(reading.lemma)
+        known = self._packed
+        packed = list(map(known.get, tokens.keys))
         for t in places_of_none(packed):
             key, reading = tokens.keys[t], tokens.readings[t]
-            if key not in new:
-                new[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
-            packed[t] = new[key]
+            if key not in known:
+                known[key] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
+            packed[t] = known[key]
         return np.frombuffer(bytearray().join(packed), np.int64).reshape(-1, 3)  # type: ignore[arg-type]
 
     def write(

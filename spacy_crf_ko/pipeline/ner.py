@@ -12,7 +12,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..crf.flat import Loss
+from ..crf.flat import Ints, Loss
 from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
@@ -140,7 +140,10 @@ class CrfEntityRecognizer(ChainPipe):
         found = [(*where, self.labels[label]) for *where, label in spans[2:].T.tolist()]
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
-        return lambda: (self.posterior(units, scores).span_probability(*spans[:2, judged], tags), correct)
+        return lambda: (
+            self.posterior(units, scores).span_probability(spans[0, judged], spans[1, judged], tags),
+            correct,
+        )
 
     def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
         """Missing an entity costs a second margin. Without it, unseen names are too often left out."""
@@ -239,7 +242,7 @@ def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_w
 
 
 @kernel
-def _spans(tags: NDArray[np.int32], table: Table, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+def _spans(tags: Ints, table: Table, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
     """(6, S): first unit, end unit, text, first character, end character and label of each entity."""
     count = 0
     for tag in tags:

@@ -23,7 +23,7 @@ TAG, POS, LEMMA, SENT_START, NORM, ENT_IOB, _, _, _, MORPH, HEAD, DEP, ORTH, IDX
     len(_COLUMNS)
 )
 _ALWAYS_WRITTEN = _COLUMNS[:MORPH]
-_TRF_DATA = ("._.", "trf_data", None, None)
+_TRF_DATA: Any = ("._.", "trf_data", None, None)
 INSIDE, OUTSIDE, BEGINS = 1, 2, 3  # spaCy's values of ENT_IOB; 0 is unknown
 
 
@@ -56,7 +56,7 @@ def read_tokens(doc: Doc) -> TokenTable:
 
 
 def write_tokens(doc: Doc, tokens: TokenTable) -> None:
-    values = tokens.view(np.uint64)
+    values: Any = tokens.view(np.uint64)
     doc.from_array(_ALWAYS_WRITTEN, values[:, :MORPH])
     if np.count_nonzero(values[:, MORPH:ORTH]):  # these are slow, and an empty MORPH is not an unset one
         first = MORPH if values[:, MORPH].any() else HEAD
