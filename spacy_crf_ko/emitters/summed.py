@@ -28,6 +28,7 @@ def build_sum(
         dims={"nO": None},
         layers=[emitters[name] for name in names],
         refs=dict(emitters),
+        attrs={"reads_docs": any(emitter.attrs.get("reads_docs", True) for emitter in emitters.values())},
     )
     if all("resize_output" in emitter.attrs for emitter in model.layers):
         model.attrs["resize_output"] = _resize
