@@ -12,6 +12,7 @@ from thinc.api import Model
 from ..crf.chain import Chain, Posterior
 from ..crf.constraints import allowed_transitions
 from ..crf.flat import OBJECTIVES, Loss, one_of
+from ..errors import InputError
 from ..features.table import Floats
 from ..features.units import Units
 from .base import CrfPipe
@@ -51,6 +52,21 @@ class ChainPipe(CrfPipe):
 
     def allowed_transitions(self) -> tuple[NDArray[np.bool_], ...]:
         return allowed_transitions(self.tags)
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str) or not label:
+            raise ValueError(f"A label is a string that is not empty, not {label!r}.")
+        if label in self.cfg["labels"]:
+            return 0
+        is_trained = self.model.has_dim("nO")
+        if is_trained and "resize_output" not in self.model.attrs:
+            raise InputError(f"The trained emitter {self.model.name!r} can't take the new label {label!r}.")
+        self.cfg["labels"].append(label)
+        if is_trained:
+            self.model.attrs["resize_output"](self.model, len(self.tags))
+            self.transitions = self.transitions.resized(len(self.tags), len(self.tags))
+        self.refresh()
+        return 1
 
     def refresh(self) -> None:
         self._chains = {}

@@ -155,13 +155,13 @@ class CrfMorphologizer(CrfPipe):
 
     def predict(self, docs: Iterable[Doc]) -> Prediction:
         analyses, units = self._analyse(list(docs))
-        edges, present = required_edges(units, bool(self._words))
+        edges = required_edges(units, bool(self._words))
         parts, confidences = [], []
         for first, decoding in self._decode(analyses, units, edges):
             parts.append((first, decoding.tokens))
             confidences.append(self.decoder.confidences(decoding))
         joined = confidences[0] if len(parts) == 1 else np.concatenate(confidences)
-        return Prediction(Tokens.join(parts, len(analyses)), joined, present)
+        return Prediction(Tokens.join(parts, len(analyses)), joined)
 
     def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
         docs = list(docs)

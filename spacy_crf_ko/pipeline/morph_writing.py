@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from spacy import attrs
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -37,6 +38,7 @@ from .recut import (
     write_tokens,
 )
 
+_EDGE_COLUMNS = [attrs.IDX, attrs.ENT_IOB, attrs.SENT_START, attrs.DEP]
 _PACKED = struct.Struct("3Q")
 _CACHED = 50_000
 
@@ -44,35 +46,33 @@ _CACHED = 50_000
 class Prediction(NamedTuple):
     tokens: Tokens
     confidences: NDArray[np.float32]  # (T,)
-    present: list[TokenTable]  # each Doc's tokens as they were
 
 
-def required_edges(units: Units, has_user_words: bool) -> tuple[Edges, list[TokenTable]]:
-    """(N,) where entities, spans, sentences or a parse need a token to begin; and the Docs' tokens."""
+def required_edges(units: Units, has_user_words: bool) -> Edges:
+    """(N,) where entities, spans, sentences or a parse need a token to begin."""
     edges = np.zeros(len(units) + 1, np.uint8)
-    present = list(map(read_tokens, units.docs))
     offsets = units.offsets.tolist()
     for index, doc in enumerate(units.docs):
         first, last = offsets[index], offsets[index + 1]
+        tokens = doc.to_array(_EDGE_COLUMNS).view(np.int64)
         guesses = doc.user_data.get(GUESSES, ()) if has_user_words else ()
-        _mark_edges(present[index], units.values, first, last, GUESSED_EDGE if guesses else FIXED_EDGE, edges)
+        _mark_edges(tokens, units.values, first, last, GUESSED_EDGE if guesses else FIXED_EDGE, edges)
         fixed = [(span.start_char, span.end_char) for group in doc.spans.data.values() for span in group]
-        if guesses and len(guesses) != np.count_nonzero(present[index][:, ENT_IOB] == BEGINS):
+        if guesses and len(guesses) != np.count_nonzero(tokens[:, 1] == BEGINS):
             fixed += [span[:2] for span in marked_spans(doc) if span_key(*span) not in guesses]
         for start, end in fixed:
             edges[list(units.covering(index, start, end))] = FIXED_EDGE
-    return edges[:-1], present
+    return edges[:-1]
 
 
 @kernel
-def _mark_edges(
-    tokens: TokenTable, table: Table, unit: int, last: int, entity_edge: int, edges: Edges
-) -> None:
+def _mark_edges(tokens: Longs, table: Table, unit: int, last: int, entity_edge: int, edges: Edges) -> None:
     for t in range(1, len(tokens)):
-        while unit < last and table[unit, START] < tokens[t, IDX]:
+        start, iob, sentence_start, dep = tokens[t, 0], tokens[t, 1], tokens[t, 2], tokens[t, 3]
+        while unit < last and table[unit, START] < start:
             unit += 1
-        iob, before = tokens[t, ENT_IOB], tokens[t - 1, ENT_IOB]
-        if tokens[t, DEP] or tokens[t, SENT_START] == 1:
+        before = tokens[t - 1, 1]
+        if dep or sentence_start == 1:
             edges[unit] = FIXED_EDGE
         elif iob == BEGINS or (iob != INSIDE and (before == BEGINS or before == INSIDE)):
             edges[unit] = entity_edge
@@ -109,14 +109,14 @@ class TokenWriter:
     def write(
         self, docs: Sequence[Doc], texts: Sequence[str], prediction: Prediction, has_user_words: bool
     ) -> None:
-        tokens, confidences, present = prediction
+        tokens, confidences = prediction
         hashes = self._hashes(docs[0].vocab, tokens)
         morphemes = list(map(itemgetter(0), tokens.readings))
         offsets = tokens.offsets.tolist()
-        for doc, text, table, first, last in zip(docs, texts, present, offsets, offsets[1:]):  # noqa: B905
+        for doc, text, first, last in zip(docs, texts, offsets, offsets[1:]):  # noqa: B905
             if first == last:
                 continue
-            bounds = tokens.bounds[:, first:last].copy()
+            table, bounds = read_tokens(doc), tokens.bounds[:, first:last].copy()
             if not _fill(table, bounds, hashes, tokens.sentence_starts, first):
                 if has_user_words and _drop_guesses(doc, bounds):
                     table = read_tokens(doc)

@@ -70,23 +70,6 @@ class CrfEntityRecognizer(ChainPipe):
         self.transitions = Transitions(len(self.tags), len(self.tags))
         self.initialize_emitter(len(self.tags), get_examples(), nlp)
 
-    def add_label(self, label: str) -> int:
-        if not isinstance(label, str) or not label:
-            raise ValueError(f"A label is a string that is not empty, not {label!r}.")
-        if label in self.cfg["labels"]:
-            return 0
-        if self.model.has_dim("nO"):
-            if "resize_output" not in self.model.attrs:
-                raise InputError(
-                    f"The trained emitter {self.model.name!r} can't take the new label {label!r}."
-                )
-            width = len(self.tags) + 4
-            self.model.attrs["resize_output"](self.model, width)
-            self.transitions = self.transitions.resized(width, width)
-        self.cfg["labels"].append(label)
-        self.refresh()
-        return 1
-
     def constrained_scores(self, units: Units, taken: NDArray[np.bool_] | None = None) -> Floats:
         """(N, K) scores, -inf where a tag would cut a URL or touch an entity that is already set."""
         scores = self.emit(units)

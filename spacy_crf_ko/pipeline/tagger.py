@@ -67,16 +67,6 @@ class TokenPipe(ChainPipe):
         self.transitions = Transitions(len(self.tags), len(self.tags))
         self.initialize_emitter(len(self.tags), get_examples(), nlp)
 
-    def add_label(self, label: str) -> int:
-        if label in self.labels:
-            return 0
-        self.cfg["labels"].append(label)
-        if self.model.has_dim("nO"):
-            self.model.attrs["resize_output"](self.model, len(self.tags))
-            self.transitions = self.transitions.resized(len(self.tags), len(self.tags))
-        self.refresh()
-        return 1
-
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         columns = {tag: column for column, tag in enumerate(self.tags)}
         gold = [tag for example in examples for tag in self.aligned_tags(example)]
