@@ -15,7 +15,7 @@ from .korean.repeats import Marked, with_repeats
 from .pipeline.likely_entities import NAME, entity_labels, likely_entities
 
 DEFAULT_LABELS = (NAME, *LABELS)
-DEFAULT_THRESHOLD = 0.15
+DEFAULT_THRESHOLD = 0.08
 _PLACEHOLDER = re.compile(r"\[\w{1,80}_\d{1,20}\]")
 _LITERAL = "TEXT"  # text that looks like a placeholder
 

@@ -22,6 +22,8 @@ FAULT = b"Left out: in.jsonl:41: not JSON"
 
 def start(*arguments, **options):
     command = [sys.executable, "-m", "spacy_crf_ko", "analyze", "-f", "jsonl", "-q", *arguments]
+    # A shell's background job ignores SIGINT, and so would its children.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
 
 
@@ -83,7 +85,7 @@ def test_a_killed_job_leaves_no_output_and_no_worker(tmp_path, ending):
         job.stdin.close()
     else:
         job.send_signal(getattr(signal, ending))
-    assert job.wait() != 0
+    assert job.wait(timeout=180) != 0
     wait_for(lambda: not any(map(is_alive, workers)))
     told = job.stderr.read()
     assert b"Traceback" not in told
