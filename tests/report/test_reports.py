@@ -143,7 +143,7 @@ def test_names_and_hashes_go_one_to_one(nlp):
             pairs.add((names.name(shim.templates[template], unit), key))
     assert len(pairs) == len({key for _, key in pairs}) == len({name for name, _ in pairs})
     assert not [name for name, _ in pairs if "=#" in name]
-    assert "form=삼성전자 place=first" in dict(pairs)
+    assert "form=삼성전자 tag=NNP place=first word_place=first" in dict(pairs)
 
 
 def test_the_strongest_features_of_a_place_are_about_places(nlp):
