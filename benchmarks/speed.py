@@ -77,10 +77,12 @@ def main() -> None:
         }
         report("Entities, nlp(sentence)", peers.race(runs, texts))
     if "words" in args.only:
+        # The difference is small, so it needs more text than one garbage collection can sway.
+        more = [record.text for record in read_records(args.data / "klue-ner/train.tsv")]
         taught = ours()
         for title in peers.wikipedia_titles(args.data, 100_000):
             taught.get_pipe("crf_morph").add_word(title)
-        report("With 100,000 user words", peers.race({"ours": taught.pipe, "without": ours().pipe}, texts))
+        report("With 100,000 user words", peers.race({"ours": taught.pipe, "without": ours().pipe}, more))
     if "start" in args.only:
         load = OURS.format(model=args.model)
         turns = [[start(program, texts[:1000]) for program in (load, KIWI)] for _ in range(3)]

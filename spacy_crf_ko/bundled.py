@@ -1,5 +1,8 @@
 """The pipelines that come with the package."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,19 @@ from .errors import InputError
 MODEL = Path(__file__).parent / "model"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes no garbage, and searching all of spaCy and Torch for some would take a quarter of it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def _load(name: str | Path, **options: Any) -> Language:
     if options.get("enable"):  # spaCy refuses to enable what the config disables, as it does crf_spacer
         options["config"] = {"nlp.disabled": [], **options.get("config", {})}

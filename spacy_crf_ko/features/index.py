@@ -12,7 +12,7 @@ from .templates import Keys
 
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
 MAX_ROWS = (1 << 24) - 1
-_LOAD = 3  # keys in a bucket, on average, at the most
+_LOAD = 4  # keys in a bucket, on average, at the most
 _LOOK_AHEAD = 160  # keys: enough work to hide a read from main memory
 
 

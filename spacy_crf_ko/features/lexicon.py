@@ -37,9 +37,11 @@ class Entries:
     """A row of small numbers for each key; an absent key reads zeros."""
 
     def __init__(self, keys: Keys, values: Values) -> None:
-        keys, first = np.unique(keys, return_index=True)
+        if not (keys[1:] > keys[:-1]).all():  # as saved ones are
+            keys, first = np.unique(keys, return_index=True)
+            values = values[first]
         self.index = KeyIndex(keys)
-        self.values = np.pad(values[first], ((1, 0), (0, 0)))
+        self.values = np.pad(values, ((1, 0), (0, 0)))
 
     def to_dict(self) -> dict[str, Any]:
         planes = self.values[1:].astype("<u2").view(np.uint8).T

@@ -13,6 +13,7 @@ from .templates import Keys
 
 Floats = NDArray[np.float32]
 
+_PIECE = 1 << 16  # bytes
 _SETTLED = 4.0  # the squared gradient that a loaded weight is taken to have seen
 _DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient makes a small step
 
@@ -105,10 +106,21 @@ class WeightTable:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "WeightTable":
-        keys = unpack_keys(saved["keys"])
-        dtype = {"i1": np.int8, "<f4": np.float32}[saved["dtype"]]
-        rows = np.frombuffer(zlib.decompress(saved["rows"]), dtype).reshape(len(keys), saved["width"])
-        return cls(saved["width"], keys, rows, saved["scale"])
+        width, dtype = saved["width"], np.dtype({"i1": np.int8, "<f4": np.float32}[saved["dtype"]])
+        table = cls(width, scale=saved["scale"])
+        table.index = KeyIndex(unpack_keys(saved["keys"]))
+        table.weights = aligned_zeros(table.index.size + 1, _stride(width), dtype)
+        # A piece at a time: the allocator would keep a buffer the size of the table after it is freed.
+        packed, inflater, pending, row = memoryview(saved["rows"]), zlib.decompressobj(), b"", 1
+        for start in range(0, len(packed), _PIECE):
+            pending += inflater.decompress(packed[start : start + _PIECE])
+            count = len(pending) // (width * dtype.itemsize)
+            rows = np.frombuffer(pending, dtype, count * width).reshape(count, width)
+            table.weights[row : row + count, :width] = rows
+            pending, row = pending[rows.nbytes :], row + count
+        if not inflater.eof or row != len(table.weights):
+            raise ValueError("its weights do not match its features")
+        return table
 
 
 @kernel
