@@ -141,11 +141,11 @@ def _list_nodes(
             farthest = max(farthest, reach[k])
 
         before, has_gold = 0, wanted < 0
-        floor = np.float32(-np.inf) if edges[i] >= AT_USER_WORD else farthest - np.float32(path_beam)
+        floor = farthest - np.float32(2 * path_beam if edges[i] >= AT_USER_WORD else path_beam)
         for k in range(tried):
             label = candidates[first + np.uint64(near[k])]
-            # In training, the gold path needs a way on where its next label is unknown.
-            way_on = len(gold) > 0 and found[near[k]] == best_beginning
+            # A user word needs a way on, and so does the gold path where its next label is unknown.
+            way_on = (len(gold) > 0 or edges[i] >= AT_USER_WORD) and found[near[k]] == best_beginning
             if reach[k] >= floor or label == wanted or way_on:
                 nodes[0, count], nodes[1, count], nodes[4, count] = i, end, label
                 nodes[2, count], nodes[3, count] = labels[label, LEFT] + opens, labels[label, RIGHT]

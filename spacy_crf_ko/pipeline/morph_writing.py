@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +56,11 @@ def required_edges(units: Units, has_user_words: bool) -> Edges:
         first, last = offsets[index], offsets[index + 1]
         tokens = doc.to_array(_EDGE_COLUMNS).view(np.int64)
         guesses = doc.user_data.get(GUESSES, ()) if has_user_words else ()
-        _mark_edges(tokens, units.values, first, last, GUESSED_EDGE if guesses else FIXED_EDGE, edges)
+        entities = _mark_edges(
+            tokens, units.values, first, last, GUESSED_EDGE if guesses else FIXED_EDGE, edges
+        )
         fixed = [(span.start_char, span.end_char) for group in doc.spans.data.values() for span in group]
-        if guesses and len(guesses) != np.count_nonzero(tokens[:, 1] == BEGINS):
+        if guesses and len(guesses) != entities:
             fixed += [span[:2] for span in marked_spans(doc) if span_key(*span) not in guesses]
         for start, end in fixed:
             edges[list(units.covering(index, start, end))] = FIXED_EDGE
@@ -66,16 +68,24 @@ def required_edges(units: Units, has_user_words: bool) -> Edges:
 
 
 @kernel
-def _mark_edges(tokens: Longs, table: Table, unit: int, last: int, entity_edge: int, edges: Edges) -> None:
+def _is_entity_edge(before: int, iob: int) -> bool:
+    return iob == BEGINS or (iob != INSIDE and (before == BEGINS or before == INSIDE))
+
+
+@kernel
+def _mark_edges(tokens: Longs, table: Table, unit: int, last: int, entity_edge: int, edges: Edges) -> int:
+    """Returns the number of entities."""
+    entities = int(len(tokens) > 0 and tokens[0, 1] == BEGINS)
     for t in range(1, len(tokens)):
         start, iob, sentence_start, dep = tokens[t, 0], tokens[t, 1], tokens[t, 2], tokens[t, 3]
         while unit < last and table[unit, START] < start:
             unit += 1
-        before = tokens[t - 1, 1]
         if dep or sentence_start == 1:
             edges[unit] = FIXED_EDGE
-        elif iob == BEGINS or (iob != INSIDE and (before == BEGINS or before == INSIDE)):
+        elif _is_entity_edge(tokens[t - 1, 1], iob):
             edges[unit] = entity_edge
+        entities += iob == BEGINS
+    return entities
 
 
 class TokenWriter:
@@ -113,12 +123,16 @@ class TokenWriter:
         hashes = self._hashes(docs[0].vocab, tokens)
         morphemes = list(map(itemgetter(0), tokens.readings))
         offsets = tokens.offsets.tolist()
+        has_named = has_user_words and any(
+            any(map(attrgetter(name), tokens.readings)) for name in ("label", "id")
+        )
         for doc, text, first, last in zip(docs, texts, offsets, offsets[1:]):  # noqa: B905
             if first == last:
                 continue
             table, bounds = read_tokens(doc), tokens.bounds[:, first:last].copy()
             if not _fill(table, bounds, hashes, tokens.sentence_starts, first):
-                if has_user_words and _drop_guesses(doc, bounds):
+                if has_user_words and not _entities_fit(table, bounds):
+                    _drop_guesses(doc, bounds)
                     table = read_tokens(doc)
                 table = recut(doc, text, bounds, table)
                 _fill(table, bounds, hashes, tokens.sentence_starts, first)
@@ -128,7 +142,7 @@ class TokenWriter:
                 confidences[first:last].tobytes(),
                 morphemes[first:last],
             )
-            if has_user_words:
+            if has_named:
                 _mark_user_words(doc, tokens.readings[first:last], confidences[first:last])
 
 
@@ -150,13 +164,24 @@ def _fill(tokens: TokenTable, bounds: Bounds, hashes: Longs, sentence_starts: Lo
     return True
 
 
-def _drop_guesses(doc: Doc, bounds: Bounds) -> bool:
-    """Remove the model's entities that would cut a user word; whether there were any."""
+@kernel
+def _entities_fit(tokens: TokenTable, bounds: Bounds) -> bool:
+    """Whether a new token begins at every edge of an entity."""
+    new = 0
+    for t in range(1, len(tokens)):
+        while new + 1 < bounds.shape[1] and bounds[0, new] < tokens[t, IDX]:
+            new += 1
+        if _is_entity_edge(tokens[t - 1, ENT_IOB], tokens[t, ENT_IOB]) and bounds[0, new] != tokens[t, IDX]:
+            return False
+    return True
+
+
+def _drop_guesses(doc: Doc, bounds: Bounds) -> None:
+    """Remove the model's entities that would cut a user word."""
     starts, ends = map(set, bounds.tolist())
     spans = [parse_span_key(key) for key in doc.user_data.get(GUESSES, ())]
     cutting = [doc.char_span(*span) for span in spans if span[0] not in starts or span[1] not in ends]
     _remove(doc, [span for span in cutting if span is not None])
-    return bool(cutting)
 
 
 def _remove(doc: Doc, entities: Sequence[Span]) -> None:

@@ -69,6 +69,14 @@ def test_a_labelled_word_is_an_entity_and_is_saved(taught, tmp_path):
         assert entity._.confidence > 0.5
 
 
+def test_a_word_replaces_a_guessed_entity_that_would_cut_it():
+    nlp = spacy_crf_ko.load()
+    text = "어제 수원 왕갈비를 먹었다."
+    assert [entity.text for entity in nlp(text).ents] == ["어제", "수원"]
+    nlp.get_pipe("crf_morph").add_word("수원 왕갈비")
+    assert (nlp(text)[1].text, [entity.text for entity in nlp(text).ents]) == ("수원 왕갈비", ["어제"])
+
+
 def test_a_word_does_not_reach_across_texts_or_into_a_rule(taught):
     assert [doc.text for doc in taught.pipe(["카카오", "뱅크"])] == ["카카오", "뱅크"]
     doc = taught.make_doc("카카오 뱅크 아이폰")
