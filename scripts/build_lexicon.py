@@ -46,7 +46,7 @@ def leanings(vectors: np.ndarray, rows: dict[str, int], records: list[Record]) -
     seen: dict[int, Counter[str]] = defaultdict(Counter)
     for record in records:
         labels = {i: label for start, end, label in record.entities or () for i in range(start, end)}
-        for start, end in mecab_tokens(analyse(record.text)).T.tolist():
+        for start, end in mecab_tokens(analyse(record.text))[1].T.tolist():
             if (form := record.text[start:end]) in rows:
                 seen[rows[form]][labels.get(start, "")] += 1
     known, labels = list(seen), [counts.most_common(1)[0][0] for counts in seen.values()]

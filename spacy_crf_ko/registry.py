@@ -1,6 +1,7 @@
 """The names that configs use. spaCy imports this for every pipeline, so the real imports wait."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,9 @@ def default_settings(config: str, component: str) -> dict[str, Any]:
 
 @registry.tokenizers("spacy_crf_ko.MecabTokenizer.v1")
 def make_tokenizer(binding: str = "mecab-python3") -> Callable[[Language], Any]:
-    from .pipeline.tokenizer import MecabTokenizer
+    from .pipeline.language import install_tokenizer
 
-    return lambda nlp: MecabTokenizer(nlp.vocab, binding)
+    return partial(install_tokenizer, binding=binding)
 
 
 @registry.architectures("spacy_crf_ko.Features.v1")

@@ -55,6 +55,7 @@ class Chain:
         self.borders[2:, :tags] += checked("end", end, (tags,), dtype)
         if objective == "softmax":  # only the constraints are left
             self.table[np.isfinite(self.table)] = self.borders[np.isfinite(self.borders)] = 0
+        self._tempered: dict[float, Chain] = {}
 
     @property
     def transitions(self) -> Floats:
@@ -110,9 +111,44 @@ class Chain:
         ranked = lattice.nbest(scores[positions, tags], self.transitions, self.start, self.end, n)
         return [[RankedPath(lattice.left[nodes], score) for nodes, score in paths] for paths in ranked]
 
-    def posterior(self, scores: Floats, offsets: Ints) -> "Posterior":
-        """The distribution over paths, from one forward-backward pass."""
+    def _at(self, temperature: float) -> "Chain":
+        if temperature not in self._tempered:
+            by = self.dtype.type(temperature)
+            parts = self.transitions / by, self.start / by, self.end / by
+            self._tempered[temperature] = Chain(*parts, self.objective)
+        return self._tempered[temperature]
+
+    def posterior(self, scores: Floats, offsets: Ints, temperature: float = 1.0) -> "Posterior":
+        """The distribution over paths, with all scores divided by `temperature`."""
+        if temperature != 1:
+            return self._at(temperature).posterior(scores * self.dtype.type(1 / temperature), offsets)
         return Posterior(self, *self._decoded_batch(scores, offsets)[:2])
+
+    def decode(self, scores: Floats, offsets: Ints, temperature: float = 1.0) -> tuple[Ints, Floats]:
+        """The `viterbi` path, and (N, 2) the probability of each of its tags: alone, and given the last.
+
+        The probability of a stretch is its first tag's alone, times each other tag's given the last.
+        """
+        scores = checked("scores", scores, (len(scores), self.num_tags), self.dtype)
+        offsets = checked("offsets", offsets, (len(offsets),), np.int64)
+        path: Ints = np.empty(len(scores), np.int32)
+        steps = np.empty((len(scores), 2))
+        tempered = self._at(temperature)
+        if self.objective == "local" or not kernels.decode(
+            scores,
+            offsets,
+            self.table,
+            self.borders,
+            self.dtype.type(1 / temperature),
+            *tempered.factors,
+            tempered.borders,
+            *FLOOR_AND_TOLERANCE[self.dtype.itemsize],
+            path,
+            steps,
+        ):
+            path = self.viterbi(scores, offsets)
+            kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
+        return path, steps
 
     def loss(self, scores: Floats, offsets: Ints, allowed: Bools | Ints, margin: float = 0.0) -> Loss:
         """The objective's loss, summed. `allowed` is (N, K) bool, or (N,) tags with -100 for unknown.

@@ -268,6 +268,16 @@ def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
 
 
 @kernel
+def path_steps(offsets: Ints, path: Ints, tables: Tables, steps: Floats) -> None:
+    """Fills (N, 2): the probability of each position's tag alone, and given the one before."""
+    for sequence in range(len(offsets) - 1):
+        for t in range(offsets[sequence], offsets[sequence + 1]):
+            steps[t, 0] = steps[t, 1] = tables[0][t, path[t]]
+            if t > offsets[sequence]:
+                steps[t, 1] = _next_tag_probability(tables, t, path[t - 1], path[t])
+
+
+@kernel
 def span_probabilities(starts: Ints, ends: Ints, tags: Ints, tables: Tables, result: Floats) -> int:
     """Returns the first span that is out of range, or -1."""
     marginals = tables[0]
@@ -337,3 +347,56 @@ def count_paths(
             tag_counts[t, path[t]] += weight
             if t > offsets[sequence]:
                 transition_counts[slot, path[t - 1], path[t]] += weight
+
+
+@kernel
+def decode(
+    scores: Floats,
+    offsets: Ints,
+    transitions: Floats,
+    borders: Floats,
+    sharpness: float,
+    factors: Floats,
+    factors_transposed: Floats,
+    factor_shift: float,
+    tempered_borders: Floats,
+    floor: float,
+    tolerance: float,
+    path: Ints,
+    steps: Floats,
+) -> bool:
+    """`viterbi`, and `path_steps` with the scores times `sharpness`, in one call.
+
+    False if the offsets are wrong, a sequence has no path, or one needs the pass in logs.
+    """
+    size, tags = scores.shape
+    if longest_sequence(offsets, size) < 0:
+        return False
+    forward, backward = (
+        np.empty((size, len(factors)), scores.dtype),
+        np.empty((size, len(factors)), scores.dtype),
+    )
+    if viterbi(scores, offsets, transitions, borders, forward, path) >= 0:
+        return False
+    tempered, marginals = np.empty((size, tags), scores.dtype), np.empty((size, tags), scores.dtype)
+    for t in range(size):
+        for j in range(tags):
+            tempered[t, j] = scores[t, j] * sharpness
+    if scaled_forward_backward(
+        tempered,
+        offsets,
+        factors,
+        factors_transposed,
+        factor_shift,
+        tempered_borders,
+        floor,
+        tolerance,
+        forward,
+        backward,
+        marginals,
+        np.empty(len(offsets) - 1),
+    ):
+        return False
+    in_logs = np.zeros(size, np.bool_)
+    path_steps(offsets, path, (marginals, forward, backward, in_logs, factors, transitions), steps)
+    return True

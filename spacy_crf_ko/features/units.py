@@ -60,6 +60,10 @@ class Units:
     offsets: NDArray[np.int64]  # (B + 1,) text b has units offsets[b]:offsets[b + 1]
 
     @classmethod
+    def of(cls, analysed: analysis.Analysis, docs: Sequence[Any] = ()) -> "Units":
+        return cls(docs, KOREAN, analysed.table, analysed.offsets)
+
+    @classmethod
     def stack(cls, docs: Sequence[Any], schema: Schema, tables: Sequence[NDArray[np.uint32]]) -> "Units":
         offsets = np.array([0, *accumulate(map(len, tables))], np.int64)
         return cls(docs, schema, tables[0] if len(tables) == 1 else np.concatenate(tables), offsets)

@@ -1,19 +1,21 @@
-"""One table per text: a row for each cleaned character, with MeCab's reading of it."""
+"""A table with a row for each cleaned character of some texts, and MeCab's reading of it."""
 
-from itertools import pairwise
+from collections.abc import Sequence, Sized
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import int64, kernel
-from .cleaning import BREAK, DIGIT, LOWER, SPACE, SYLLABLE, UPPER, clean
+from .cleaning import BREAK, DIGIT, KINDS, LOWER, PLAIN, SPACE, SYLLABLE, UPPER, code_points, write_units
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text
 from .mecab import DEFAULT_BINDING, parser
 from .whole import whole_spans
 
 Table = NDArray[np.uint32]  # (N, len(COLUMNS))
+Offsets = NDArray[np.int64]  # (B + 1,) text b has offsets[b]:offsets[b + 1]
 
 # docs/entities.md describes each attribute. A link is the distance to the neighbouring character,
 # morpheme or word, or 0 where a break or the text's edge comes first.
@@ -44,46 +46,116 @@ FIRST, MIDDLE, LAST, ONLY = range(1, 5)  # places; whitespace has 0
 WINDOW = 8192  # a longer text is worked on in parts, cut at a break or else at twice this length
 _LONGEST_RUN = 24  # of letters and digits; MeCab cuts a longer one into single characters
 _PIECE = 256  # MeCab's time is quadratic in a run of letters, digits or symbols
+_AT_ONCE = 512  # units whose output from MeCab fits in the processor's cache
 
 
 class Analysis(NamedTuple):
-    text: str
-    typed: Codes  # the text's code points
+    """Of B texts. START and END count from each text's own beginning."""
+
+    texts: Sequence[str]
     binding: str
     table: Table
+    offsets: Offsets  # into the table
+    typed: Codes  # the texts' code points
+    bases: Offsets  # into those
+
+    @property
+    def text(self) -> str:
+        (text,) = self.texts
+        return text
+
+    @classmethod
+    def join(cls, parts: Sequence["Analysis"]) -> "Analysis":
+        """From analyses of one text each."""
+        if len(parts) == 1:
+            return parts[0]
+        tables, typed = [part.table for part in parts], [part.typed for part in parts]
+        texts = [part.text for part in parts]
+        return cls(
+            texts,
+            parts[0].binding,
+            np.concatenate(tables),
+            _offsets(tables),
+            np.concatenate(typed),
+            _offsets(typed),
+        )
+
+
+def _offsets(parts: Sequence[Sized]) -> Offsets:
+    return np.array([0, *accumulate(map(len, parts))], np.int64)
 
 
 def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
-    typed, codes, kinds, bounds = clean(text)
-    cleaned, parse = to_text(codes), parser(binding)
-    table = np.zeros((len(codes), WIDTH), np.uint32)
+    return analyse_all([text], binding)
+
+
+def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysis:
+    typed, bases = code_points(texts), _offsets(texts)
+    table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty_like(bases)
+    codes, pieces = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets)
+    cleaned, parse, size = to_text(codes), parser(binding), len(codes)
     first, outputs = 0, []
-    for start, end in pairwise(_cut_pieces(kinds).tolist()):
+    for start, end, is_cut_off in pieces.tolist():
         outputs.append(parse(cleaned[start:end]))
-        if end == len(codes) or end - first >= WINDOW * (1 if cleaned[end - 1] == "\n" else 2):
-            _tabulate(table, codes, kinds, bounds, first, end, to_codes("".join(outputs)))
+        if is_cut_off and (end == size or end - first >= _AT_ONCE):
+            _tabulate(table, codes, first, end, to_codes("".join(outputs)))
             first, outputs = end, []
-    for start, end in whole_spans(cleaned):
-        table[start + 1 : end, JOINED] = 1
-    return Analysis(text, typed, binding, table)
+    for first, last in pairwise(offsets.tolist()):
+        for start, end in whole_spans(cleaned[first:last]):
+            table[first + start + 1 : first + end, JOINED] = 1
+    return Analysis(texts, binding, table[:size], offsets, typed, bases)
 
 
 @kernel
-def _cut_pieces(kinds: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """Where to cut the text for MeCab: after each break, and at a space within every `_PIECE` units."""
-    cuts = np.zeros(len(kinds) + 2, np.int64)
-    count, after_space = 1, 0
-    for i in range(1, len(kinds)):
-        if kinds[i - 1] == SPACE:
-            after_space = i
-        if kinds[i - 1] == BREAK:
-            cuts[count] = i
-            count += 1
-        elif i - cuts[count - 1] >= _PIECE:
-            cuts[count] = after_space if after_space > cuts[count - 1] else i
-            count += 1
-    cuts[count] = len(kinds)
-    return cuts[: count + 1]
+def _describe_characters(
+    typed: Codes, bases: Offsets, plain: Codes, kind_of: NDArray[np.uint8], table: Table, offsets: Offsets
+) -> tuple[Codes, NDArray[np.int64]]:
+    """Fill what needs no MeCab. Returns the cleaned codes, and (P, 3) pieces of them for MeCab.
+
+    A piece is its start, its end, and whether no link crosses that end. It ends after a break, or
+    at a space within `_PIECE` units.
+    """
+    codes, kinds = np.empty(len(typed), np.uint32), np.empty(len(typed), np.uint8)
+    bounds, pieces = np.empty(len(typed) + 1, np.uint32), np.empty((len(typed), 3), np.int64)
+    offsets[0] = count = 0
+    for text in range(len(bases) - 1):
+        first = offsets[text]
+        given = typed[bases[text] : bases[text + 1]]
+        offsets[text + 1] = last = first + write_units(
+            given, plain, kind_of, codes[first:], kinds[first:], bounds
+        )
+        piece = after_space = window = first
+        run = 0
+        for i in range(first, last):
+            code, kind = int64(codes[i]), kinds[i]
+            table[i, CHAR], table[i, KIND] = code, kind
+            table[i, START], table[i, END] = bounds[i - first], bounds[i - first + 1]
+            table[i, GLYPH] = 48 if kind == DIGIT else code + 32 if kind == UPPER and code < 128 else code
+            if kind == SYLLABLE:
+                index = code - FIRST_SYLLABLE
+                table[i, LEAD], table[i, VOWEL] = index // 588 + 1, index // 28 % 21 + 1
+                table[i, TAIL] = index % 28 + 1
+            run = run + 1 if DIGIT <= kind <= LOWER else 0
+            if run > _LONGEST_RUN:
+                for j in range(i if run > _LONGEST_RUN + 1 else i - _LONGEST_RUN + 1, i + 1):
+                    table[j, JOINED] = 1
+            if i > first and kind != BREAK and kinds[i - 1] != BREAK:
+                table[i, CHAR_BACK] = table[i - 1, CHAR_AHEAD] = 1
+
+            after_space = i + 1 if kind == SPACE else after_space
+            closes = kind == BREAK or i + 1 == last
+            if closes or i + 1 - piece >= _PIECE:
+                end = after_space if after_space > piece and not closes else i + 1
+                if end - window >= (WINDOW if closes else 2 * WINDOW):
+                    window = end
+                pieces[count, 0], pieces[count, 1], pieces[count, 2] = piece, end, closes or window == end
+                piece = end
+                count += 1
+    for p in range(count - 1):
+        if pieces[p, 2]:
+            end = pieces[p, 1]
+            table[end, CHAR_BACK] = table[end - 1, CHAR_AHEAD] = table[end, JOINED] = 0
+    return codes[: offsets[len(offsets) - 1]], pieces[:count]
 
 
 @kernel
@@ -94,27 +166,9 @@ def _place(i: int, start: int, end: int) -> int:
 
 
 @kernel
-def _tabulate(
-    table: Table, codes: Codes, kinds: NDArray[np.uint8], bounds: Codes, first: int, end: int, output: Codes
-) -> None:
-    """Fill rows first:end from MeCab's output for them. No link leads out of them."""
-    table, codes, kinds, bounds = table[first:end], codes[first:end], kinds[first:end], bounds[first:]
-    size, run = len(codes), 0
-    for i in range(size):
-        code, kind = int64(codes[i]), kinds[i]
-        table[i, CHAR], table[i, KIND], table[i, START], table[i, END] = code, kind, bounds[i], bounds[i + 1]
-        table[i, GLYPH] = 48 if kind == DIGIT else code + 32 if kind == UPPER and code < 128 else code
-        if kind == SYLLABLE:
-            index = code - FIRST_SYLLABLE
-            table[i, LEAD], table[i, VOWEL] = index // 588 + 1, index // 28 % 21 + 1
-            table[i, TAIL] = index % 28 + 1
-        run = run + 1 if DIGIT <= kind <= LOWER else 0
-        if run > _LONGEST_RUN:
-            for j in range(i if run > _LONGEST_RUN + 1 else i - _LONGEST_RUN + 1, i + 1):
-                table[j, JOINED] = 1
-        if kind != BREAK:
-            table[i, CHAR_BACK] = i > 0 and kinds[i - 1] != BREAK
-            table[i, CHAR_AHEAD] = i < size - 1 and kinds[i + 1] != BREAK
+def _tabulate(table: Table, codes: Codes, first: int, end: int, output: Codes) -> None:
+    """Fill rows first:end, which no link leads out of, from MeCab's output for them."""
+    table, codes = table[first:end], codes[first:end]
     is_nominal = _read_morphemes(table, codes, output)
     _describe_words(table, codes, is_nominal)
     _link(table, int64(PLACE), int64(MORPHEME_BACK))
@@ -180,10 +234,10 @@ def _read_morphemes(table: Table, codes: Codes, output: Codes) -> NDArray[np.uin
 @kernel
 def _describe_words(table: Table, codes: Codes, is_nominal: NDArray[np.uint8]) -> None:
     start = 0
-    for end in range(len(codes) + 1):
-        if end < len(codes) and table[end, KIND] > BREAK:
-            continue
-        if start < end:
+    for end in range(1, len(codes) + 1):
+        if table[end - 1, KIND] <= BREAK:
+            start = end
+        elif not table[end - 1, CHAR_AHEAD] or table[end, KIND] <= BREAK:
             head = np.uint32(1)
             for i in range(start, end):
                 if is_nominal[i]:
@@ -199,7 +253,7 @@ def _describe_words(table: Table, codes: Codes, is_nominal: NDArray[np.uint8]) -
                 table[i, WORD_PLACE] = _place(i, start, end)
                 for column in range(WORD, LAST_TAG + 1):
                     table[i, column] = table[start, column]
-        start = end + 1
+            start = end
 
 
 @kernel
@@ -212,7 +266,7 @@ def _link(table: Table, place: int, back: int) -> None:
         for step in range(size):
             i = step if direction == 0 else size - 1 - step
             here = table[i, place]
-            if table[i, KIND] == BREAK:
+            if not table[i, CHAR_BACK + direction]:
                 neighbour = latest = -1
             elif here == 0 or here == opens or here == ONLY:
                 neighbour = latest

@@ -5,6 +5,7 @@ Units tile the text, so every result maps back to exact offsets.
 """
 
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def _tables() -> tuple[Codes, NDArray[np.uint8]]:
     return plain, kinds
 
 
-_PLAIN, _KINDS = _tables()
+PLAIN, KINDS = _tables()
 
 
 class Cleaned(NamedTuple):
@@ -54,21 +55,38 @@ class Cleaned(NamedTuple):
     bounds: NDArray[np.uint32]  # (N + 1,) unit i is text[bounds[i]:bounds[i + 1]]
 
 
-def clean(text: str) -> Cleaned:
+def code_points(texts: Sequence[str]) -> Codes:
+    """Of all the texts, one after another."""
     try:
-        typed = to_codes(text)
+        return to_codes("".join(texts))
     except UnicodeEncodeError as error:
+        surrogate = error.object[error.start]
+        place = next(text.index(surrogate) for text in texts if surrogate in text)
         raise InputError(
-            f"Character {error.start} of the text is a lone surrogate (U+{ord(text[error.start]):X}), "
+            f"Character {place} of the text is a lone surrogate (U+{ord(surrogate):X}), "
             "which is not valid Unicode. The text was probably cut or decoded wrongly."
         ) from None
-    return Cleaned(typed, *_clean(typed, _PLAIN, _KINDS))
+
+
+def clean(text: str) -> Cleaned:
+    typed = code_points([text])
+    codes, kinds = np.empty(len(typed), np.uint32), np.empty(len(typed), np.uint8)
+    bounds = np.empty(len(typed) + 1, np.uint32)
+    count = write_units(typed, PLAIN, KINDS, codes, kinds, bounds)
+    return Cleaned(typed, codes[:count], kinds[:count], bounds[: count + 1])
 
 
 @kernel
-def _clean(typed: Codes, plain: Codes, kind_of: NDArray[np.uint8]) -> tuple[Codes, NDArray[np.uint8], Codes]:
+def write_units(
+    typed: Codes,
+    plain: Codes,
+    kind_of: NDArray[np.uint8],
+    codes: Codes,
+    kinds: NDArray[np.uint8],
+    bounds: Codes,
+) -> int:
+    """Fill the last three as in `Cleaned`. Returns the number of units."""
     size = len(typed)
-    codes, kinds, bounds = np.empty(size, np.uint32), np.empty(size, np.uint8), np.empty(size + 1, np.uint32)
     n = 0
     for i in range(size):
         raw = int64(typed[i])
@@ -113,7 +131,7 @@ def _clean(typed: Codes, plain: Codes, kind_of: NDArray[np.uint8]) -> tuple[Code
         codes[n], kinds[n], bounds[n] = code, SYMBOL if kind == MARK else kind, i
         n += 1
     bounds[n] = size
-    return codes[:n], kinds[:n], bounds[: n + 1]
+    return n
 
 
 @kernel

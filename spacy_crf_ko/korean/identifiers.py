@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..jit import int64, kernel
 from .addresses import COUNTERS, find_addresses
-from .analysis import CHAR, END, START, Table
+from .analysis import CHAR, END, START, Analysis, Offsets, Table
 from .hashing import to_text
 from .numbers import CHECKED, GUESSED, Hit, find_numbers
 from .whole import EMAIL, URL
@@ -51,11 +51,16 @@ def _character_classes() -> NDArray[np.uint8]:
 _CLASSES = _character_classes()
 
 
-def find_identifiers(table: Table) -> list[Hit]:
-    """Sorted spans that don't overlap, in characters of the text as given."""
-    possible = _scan(table, _CLASSES)
-    if not possible:
-        return []
+def find_identifiers(analysis: Analysis) -> dict[int, list[Hit]]:
+    """By the number of each text that has any: sorted spans that don't overlap, in its characters."""
+    table, offsets, found = analysis.table, analysis.offsets, {}
+    for text, possible in enumerate(_scan_texts(table, offsets, _CLASSES).tolist()):
+        if possible and (hits := _find(table[offsets[text] : offsets[text + 1]], possible)):
+            found[text] = hits
+    return found
+
+
+def _find(table: Table, possible: int) -> list[Hit]:
     text = to_text(table[:, CHAR])
     taken, found = bytearray(len(text)), []
     for start, end, label, confidence in _candidates(text, table, possible):
@@ -84,6 +89,14 @@ def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
 @kernel
 def _code(table: Table, i: int) -> int:
     return min(int64(table[i, CHAR]), 0xFFFF) if i < len(table) else 0
+
+
+@kernel
+def _scan_texts(table: Table, offsets: Offsets, classes: NDArray[np.uint8]) -> NDArray[np.int64]:
+    possible = np.empty(len(offsets) - 1, np.int64)
+    for text in range(len(possible)):
+        possible[text] = _scan(table[offsets[text] : offsets[text + 1]], classes)
+    return possible
 
 
 @kernel

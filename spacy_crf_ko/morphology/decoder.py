@@ -1,29 +1,30 @@
 """Scores in, tokens out: the part of crf_morph that needs no Doc."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..crf.flat import Loss
+from ..crf import lattice_kernels
+from ..crf.flat import Loss, NoPathError
 from ..crf.lattice import Lattice
+from ..crf.simd import LANES
 from ..features.table import Floats
 from ..features.units import Units
-from ..korean.analysis import Analysis
+from ..jit import kernel
+from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
 from .inventory import CONTINUES, Inventory
-from .nodes import Edges, Ints, Nodes, list_nodes, score_gradients
-from .tokens import TokenReader, Tokens
+from .nodes import NO_LABEL, Edges, Ints, Nodes, list_nodes, score_gradients
+from .tokens import Odds, TokenReader, Tokens
 
 # How far below a character's best a label stays in the lattice: by its own score, and by its path's.
 _BEAMS, _TRAINING_BEAMS = (7.0, 5.5), (14.0, 12.0)
+_NOT_AT_ALL = np.float32(0)
 
 
 class Decoding(NamedTuple):
     tokens: Tokens
     nodes: Nodes
-    lattice: Lattice
     path: Ints
 
 
@@ -45,23 +46,30 @@ class Decoder:
         self._sharpness = np.float32(1 / temperature)
         self._tempered = tuple(part * self._sharpness for part in self._transitions)
 
-    def decode(self, analyses: Sequence[Analysis], units: Units, scores: Floats, edges: Edges) -> Decoding:
+    def decode(
+        self,
+        analysis: Analysis,
+        first: int,
+        units: Units,
+        scores: Floats,
+        edges: Edges,
+        confident: bool = True,
+    ) -> Decoding:
+        """`units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0."""
         table, transitions = units.values, self._trained[0]
         matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else None
         nodes = list_nodes(self.inventory, table, scores, transitions, edges, _BEAMS)
         if matches is not None and len(matches):
             nodes = self.dictionary.extend(nodes, matches, table, scores, transitions)
-        lattice = Lattice(*nodes[:4], units.offsets)
-        path = lattice.viterbi(nodes.scores, *self._transitions)
-        return Decoding(self._reader.read(analyses, units, nodes, path), nodes, lattice, path)
-
-    def confidences(self, decoding: Decoding) -> NDArray[np.float32]:
-        """(T,) the probability of each token's labels."""
-        tokens, nodes, lattice, path = decoding
-        if not tokens.keys:
-            return np.zeros(0, np.float32)
-        posterior = lattice.posterior(nodes.scores * self._sharpness, *self._tempered)
-        return posterior.run_probability(path, tokens.runs.T.ravel())[::2].astype(np.float32)
+        sharpness = self._sharpness if confident else _NOT_AT_ALL
+        path, runs, confidences, failed = _best_runs(
+            *nodes, units.offsets, *self._transitions, sharpness, *self._tempered
+        )
+        if failed >= 0:
+            raise NoPathError(failed)
+        return Decoding(
+            self._reader.read(analysis, first, units, nodes, path, runs, confidences), nodes, path
+        )
 
     def loss(self, units: Units, scores: Floats, gold: Ints, margin: float) -> Loss:
         """`gold` is (N,) labels, or -1 where unknown."""
@@ -71,5 +79,64 @@ class Decoder:
         )
         wanted = gold[nodes.starts]
         allowed = (wanted < 0) | (wanted == nodes.labels)
-        loss = Lattice(*nodes[:4], units.offsets).loss(nodes.scores, *self._trained, allowed, margin)
+        starts, ends, left, right = nodes.graph
+        loss = Lattice(starts, ends, left, right, units.offsets).loss(
+            nodes.scores, *self._trained, allowed, margin
+        )
         return loss._replace(d_scores=score_gradients(self.inventory, nodes, loss.d_scores, scores.shape))
+
+
+@kernel
+def _best_runs(
+    nodes: Ints,
+    scores: Floats,
+    offsets: Offsets,
+    transitions: Floats,
+    start: Floats,
+    end: Floats,
+    sharpness: np.float32,
+    tempered: Floats,
+    tempered_start: Floats,
+    tempered_end: Floats,
+) -> tuple[Ints, Offsets, Odds, int]:
+    """The best path, where each token's run of nodes begins in it, and the runs' probabilities.
+
+    Last comes a text that has no path, or -1. Through a `Lattice`, a sentence would take twice as long.
+    """
+    count = len(scores)
+    starts, ends, left, right = nodes[0][:count], nodes[1][:count], nodes[2][:count], nodes[3][:count]
+    node_offsets, by_end = np.empty(len(offsets), np.int64), np.empty(count, np.int32)
+    end_offsets = np.zeros(offsets[len(offsets) - 1] + 3, np.int32)
+    links = lattice_kernels.index_nodes(
+        starts, ends, left, right, offsets, node_offsets, end_offsets, by_end
+    )[3]
+    graph = (starts, left, right, offsets, node_offsets, end_offsets, by_end)
+    forward, previous, path = (
+        np.empty(count, np.float64),
+        np.empty(count, np.int32),
+        np.empty(count, np.int32),
+    )
+    first, failed = lattice_kernels.viterbi(*graph, scores, transitions, start, end, forward, previous, path)
+    path = path[first:]
+
+    runs, made = np.empty(len(path) + 1, np.int64), 0
+    for step in range(len(path)):
+        runs[made] = step
+        made += step == 0 or nodes[4, path[step]] == NO_LABEL or left[path[step]] % 3 != CONTINUES
+    runs[made] = len(path)
+    runs, probabilities = runs[: made + 1], np.zeros(made, np.float64)
+    if sharpness and failed < 0:
+        sharp, masses = np.empty(count, np.float32), np.empty(count, np.float32)
+        for node in range(count):
+            sharp[node] = scores[node] * sharpness
+        edges, marginals = np.empty(links + LANES, np.float32), np.zeros(count, np.float32)
+        totals = np.empty(len(offsets), np.float64)
+        used, failed = lattice_kernels.forward_pass(
+            *graph, sharp, tempered, tempered_start, tempered_end, forward, edges, masses, marginals, totals
+        )
+        if failed < 0:
+            lattice_kernels.backward_pass(starts, end_offsets, by_end, edges[:used], masses, marginals)
+            lattice_kernels.run_probabilities(
+                path, runs, starts, ends, left, right, sharp, tempered, forward, marginals, probabilities
+            )
+    return path, runs, probabilities, failed

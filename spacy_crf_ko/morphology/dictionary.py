@@ -112,13 +112,14 @@ class UserDictionary:
 
     def extend(self, nodes: Nodes, matches: Ints, table: Table, scores: Floats, transitions: Floats) -> Nodes:
         """The nodes, and among them one for each match."""
-        columns = np.empty((5, len(nodes.starts) + len(matches)), np.int32)
+        columns = np.empty((5, len(nodes.scores) + len(matches)), np.int32)
         node_scores = np.empty(columns.shape[1], np.float32)
         model = (self._inventory.table, self._families, transitions)
         _merge(
             table,
             scores,
-            *nodes,
+            nodes.columns,
+            nodes.scores,
             *model,
             matches,
             self._rows,
@@ -128,8 +129,7 @@ class UserDictionary:
             columns,
             node_scores,
         )
-        starts, ends, left, right, labels = columns
-        return Nodes(starts, ends, left, right, labels, node_scores)
+        return Nodes(columns, node_scores)
 
 
 @kernel
@@ -174,7 +174,7 @@ def _match(
             end += 1
             variant = latest[row] if end == size or not table[end, JOINED] else -1
             if variant >= 0:
-                for unit in range(start, min(node_end(table, end) + 1, size)):
+                for unit in range(start, min(node_end(table, end) + 1, offsets[text + 1])):
                     edges[unit] |= AT_USER_WORD
             while variant >= 0:
                 if count == len(matches):
@@ -189,11 +189,7 @@ def _match(
 def _merge(
     table: Table,
     scores: Floats,
-    starts: Ints,
-    ends: Ints,
-    left: Ints,
-    right: Ints,
-    node_labels: Ints,
+    nodes: Ints,
     node_scores: Floats,
     labels: Ints,
     families: Ints,
@@ -211,6 +207,13 @@ def _merge(
     A word scores as the best nodes inside it do. It pays in full for beginning where the model
     sees no boundary, and in part for characters that the model reads as another kind of word.
     """
+    starts, ends, left, right, node_labels = (
+        nodes[0][: len(node_scores)],
+        nodes[1],
+        nodes[2],
+        nodes[3],
+        nodes[4],
+    )
     count = k = 0
     for m in range(len(starts)):
         while k < len(matches) and matches[k, 0] <= starts[m]:

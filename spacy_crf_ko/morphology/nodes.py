@@ -22,12 +22,21 @@ _NO_GOLD = np.empty(0, np.int32)
 class Nodes(NamedTuple):
     """M nodes, sorted by start. One covers a character or all of a URL or number, and the space after."""
 
-    starts: Ints
-    ends: Ints
-    left: Ints
-    right: Ints
-    labels: Ints
-    scores: Floats  # relative to the character's best
+    columns: Ints  # (5, M or more): start, end, left state, right state and label
+    scores: Floats  # (M,) relative to the character's best
+
+    @property
+    def graph(self) -> Ints:
+        """(4, M) as a `Lattice` takes them."""
+        return self.columns[:4, : len(self.scores)]
+
+    @property
+    def starts(self) -> Ints:
+        return self.columns[0, : len(self.scores)]
+
+    @property
+    def labels(self) -> Ints:
+        return self.columns[4, : len(self.scores)]
 
 
 def list_nodes(
@@ -46,8 +55,7 @@ def list_nodes(
         nodes, node_scores = np.empty((5, room), np.int32), np.empty(room, np.float32)
         count = _list_nodes(table, scores, transitions, edges, gold, *lists, *beams, nodes, node_scores)
         if count >= 0:
-            starts, ends, left, right, labels = nodes[:, :count]
-            return Nodes(starts, ends, left, right, labels, node_scores[:count])
+            return Nodes(nodes, node_scores[:count])
         room *= 4
 
 

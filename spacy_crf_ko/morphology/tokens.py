@@ -1,9 +1,8 @@
 """From the best path to tokens, each with its reading."""
 
-from collections.abc import Sequence
-from itertools import chain, compress
-from operator import not_
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +14,13 @@ from ..korean.cleaning import BREAK, SYLLABLE
 from ..korean.spelling import Label, Morpheme, join_pieces
 from ..korean.tagset import SPACE_TAG, conjugates, universal_pos
 from ..korean.tokens import Bounds, whitespace_token_start
-from .inventory import AS_TYPED, CONTINUES, Inventory
-from .nodes import NO_LABEL, Ints, Nodes
+from .inventory import AS_TYPED, Inventory
+from .nodes import Ints, Nodes
 from .sentences import ENDING, FINAL_ENDING, POLITE, mark_sentences, tag_role
 
 Longs = NDArray[np.int64]
+Odds = NDArray[np.float64]
+SENTENCE_START, _KEY, _FIRST_STEP, _END_STEP = range(2, 6)  # rows of `Tokens.rows`
 _CACHED_READINGS = 50_000
 
 
@@ -44,11 +45,20 @@ class Tokens(NamedTuple):
     """T tokens of B texts. They tile each text but for single spaces."""
 
     offsets: Longs  # (B + 1,)
-    bounds: Bounds  # (2, T) characters
-    sentence_starts: Longs  # (T,) 1 or -1
-    runs: Longs  # (2, T) where in the path its nodes start and end; whitespace has none
+    # (6, T): first and end character; 1 or -1 for a sentence's start or not; the key; and where in
+    # the path its nodes start and end, of which whitespace has none.
+    rows: Longs
+    confidences: NDArray[np.float32]  # (T,)
     keys: list[int]  # equal for equal readings
     readings: list[Reading]
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.rows[:2]
+
+    @property
+    def runs(self) -> Longs:
+        return self.rows[_FIRST_STEP:]
 
     @classmethod
     def join(cls, parts: Sequence[tuple[int, "Tokens"]], texts: int) -> "Tokens":
@@ -58,14 +68,16 @@ class Tokens(NamedTuple):
         offsets = np.zeros(texts + 1, np.int64)
         for first, part in parts:
             offsets[first + 1 : first + len(part.offsets)] += np.diff(part.offsets)
-        _, bounds, sentence_starts, runs, keys, readings = zip(*(part for _, part in parts), strict=True)
-        arrays = (np.concatenate(columns, axis=-1) for columns in (bounds, sentence_starts, runs))
-        return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))  # type: ignore[call-arg,arg-type]
+        _, rows, confidences, keys, readings = zip(*(part for _, part in parts), strict=True)
+        arrays = np.concatenate(rows, axis=1), np.concatenate(confidences)
+        return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))
 
 
-def places_of_none(values: Sequence[object]) -> list[int]:
-    """Where a cache of values that are never empty had none. No Python runs for the others."""
-    return list(compress(range(len(values)), map(not_, values)))
+def places_of_none(values: list[Any]) -> Iterator[int]:
+    """Where a cache had no value. No Python runs for the others."""
+    place = -1
+    for _ in range(values.count(None)):
+        yield (place := values.index(None, place + 1))
 
 
 class TokenReader:
@@ -78,35 +90,46 @@ class TokenReader:
         self._as_typed[len(inventory.tags)] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
         self._readings = dict(self._as_typed)
 
-    def read(self, analyses: Sequence[Analysis], units: Units, nodes: Nodes, path: Ints) -> Tokens:
-        typed = analyses[0].typed if len(analyses) == 1 else np.concatenate([a.typed for a in analyses])
-        offsets, rows = _cut_tokens(
-            units.values, units.offsets, typed, *nodes[:5], path, self._inventory.table, self._roles
+    def read(
+        self,
+        analysis: Analysis,
+        first: int,
+        units: Units,
+        nodes: Nodes,
+        path: Ints,
+        runs: Longs,
+        odds: Odds,
+    ) -> Tokens:
+        """A token for each of the `runs` of the path, and for whitespace. `odds` are their confidences."""
+        texts = (units.values, units.offsets, analysis.typed, analysis.bases, first)
+        offsets, rows, confidences = _cut_tokens(
+            *texts, nodes.columns, path, runs, odds, self._inventory.table, self._roles
         )
-        keys = rows[3].tolist()
+        keys = rows[_KEY].tolist()
         if len(self._readings) > _CACHED_READINGS:
             self._readings = dict(self._as_typed)
         known = self._readings
         readings = list(map(known.get, keys))
         for t in places_of_none(readings):
             if keys[t] not in known:
-                text = analyses[int(offsets.searchsorted(t, "right")) - 1].text
-                known[keys[t]] = self._spell_out(text, units.values, nodes, path[rows[4, t] : rows[5, t]])
+                text = analysis.texts[first + int(offsets.searchsorted(t, "right")) - 1]
+                run = path[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
+                known[keys[t]] = self._spell_out(text, units.values, nodes, run)
             readings[t] = known[keys[t]]
-        return Tokens(offsets, rows[:2], rows[2], rows[4:6], keys, readings)  # type: ignore[arg-type]
+        return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
 
     def _spell_out(self, text: str, table: Table, nodes: Nodes, run: Ints) -> Reading:
         parts, entity = [], ("", "")
         inventory = self._inventory.labels
         for m in run.tolist():
-            index = int(nodes.labels[m])
+            start, end, _, _, index = nodes.columns[:, m].tolist()
             if index < len(inventory):
                 label = inventory[index]
             else:
                 label, *entity = self._user_labels[index - len(inventory)]  # type: ignore[assignment]
             pieces = label.pieces
             if not label.char:
-                rows = table[nodes.starts[m] : nodes.ends[m]].tolist()
+                rows = table[start:end].tolist()
                 form = "".join(
                     chr(r[CHAR]) if r[KIND] == SYLLABLE else text[r[START] : r[END]]
                     for r in rows[: len(rows) - (rows[-1][KIND] <= BREAK)]
@@ -127,34 +150,31 @@ def _cut_tokens(
     table: Table,
     unit_offsets: Longs,
     all_typed: NDArray[np.uint32],
-    starts: Ints,
-    ends: Ints,
-    left: Ints,
-    right: Ints,
-    node_labels: Ints,
+    bases: Longs,
+    first_text: int,
+    nodes: Ints,
     path: Ints,
+    runs: Longs,
+    odds: Odds,
     labels: Ints,
     roles: Longs,
-) -> tuple[Longs, Longs]:
-    """(B + 1,) offsets, and (6, T): start, end, sentence start, key, first and end place in the path."""
-    offsets = np.zeros(len(unit_offsets), np.int64)
+) -> tuple[Longs, Longs, NDArray[np.float32]]:
+    """The offsets, rows and confidences of `Tokens`."""
+    starts, ends, left, right, node_labels = nodes[0], nodes[1], nodes[2], nodes[3], nodes[4]
+    offsets, confidences = np.empty(len(unit_offsets), np.int64), np.empty(len(table), np.float32)
     rows, described = np.empty((6, len(table)), np.int64), np.empty((len(table), 3), np.int64)
-    count = p = base = 0
+    offsets[0] = count = run = 0
     for text in range(len(unit_offsets) - 1):
         first_unit, last_unit = unit_offsets[text], unit_offsets[text + 1]
-        length = int64(table[last_unit - 1, END]) if last_unit > first_unit else 0
-        typed = all_typed[base : base + length]
-        base += length
-        while p < len(path) and starts[path[p]] < last_unit:
-            first, unit = p, int64(starts[path[p]])
+        typed = all_typed[bases[first_text + text] :]
+        while run < len(odds) and starts[path[runs[run]]] < last_unit:
+            first, p = runs[run], runs[run + 1]
+            unit = int64(starts[path[first]])
             key, as_typed = np.uint64(0x243F6A8885A308D3), True
-            while True:
-                label = node_labels[path[p]]
+            for step in range(first, p):
+                label = node_labels[path[step]]
                 as_typed &= 0 <= label < len(labels) and labels[label, AS_TYPED] != 0
                 key = _mixed(key, int64(label))
-                p += 1
-                if p == len(path) or node_labels[path[p]] == NO_LABEL or left[path[p]] % 3 != CONTINUES:
-                    break
             end = int64(ends[path[p - 1]])
             spaced = table[end - 1, KIND] <= BREAK
             if end - spaced > unit:
@@ -166,8 +186,8 @@ def _cut_tokens(
                 for i in range(rows[0, count], rows[1, count]):
                     key = _mixed(key, int64(typed[i]))
                 tag = left[path[first]] // 3
-                rows[3, count] = tag if as_typed else int64(key >> np.uint64(4) | np.uint64(1 << 20))
-                rows[4, count], rows[5, count] = first, p
+                rows[_KEY, count] = tag if as_typed else int64(key >> np.uint64(4) | np.uint64(1 << 20))
+                rows[_FIRST_STEP, count], rows[_END_STEP, count], confidences[count] = first, p, odds[run]
                 described[count, 0], described[count, 1] = unit, roles[tag]
                 described[count, 2] = roles[right[path[p - 1]] // 2 % (len(roles) + 1)]
                 if described[count, 2] == ENDING and table[end - 1 - spaced, CHAR] in POLITE:
@@ -178,10 +198,13 @@ def _cut_tokens(
                     whitespace_token_start(table, typed, end - 1),
                     table[end - 1, END],
                 )
-                rows[3, count], rows[4, count], rows[5, count] = len(roles), p, p
-                described[count, 0] = end - 1
+                rows[_KEY, count], rows[_FIRST_STEP, count], rows[_END_STEP, count] = len(roles), p, p
+                described[count, 0], confidences[count] = end - 1, 1
                 count += 1
+            run += 1
         done = offsets[text]
-        mark_sentences(table, typed, first_unit, last_unit, described[done:count], rows[2][done:count])
+        mark_sentences(
+            table, typed, first_unit, last_unit, described[done:count], rows[SENTENCE_START][done:count]
+        )
         offsets[text + 1] = count
-    return offsets, rows[:, :count].copy()
+    return offsets, rows[:, :count].copy(), confidences[:count]

@@ -4,7 +4,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import srsly
@@ -12,6 +12,7 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
+from spacy.util import raise_error
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 
@@ -23,6 +24,8 @@ from ..korean.analysis import WINDOW
 from ..korean.mecab import DEFAULT_BINDING, dictionary_version
 from .tokenizer import korean_units
 from .transitions import Transitions
+
+Item = TypeVar("Item", str, Doc)
 
 FORMAT_VERSION = 1
 _BATCH_TOKENS = 16_000  # a batch of long texts closes early
@@ -61,12 +64,19 @@ class CrfPipe(TrainablePipe):
     def _works_in_windows(self) -> bool:
         return self.uses_mecab and not self.model.attrs.get("reads_docs", True)
 
+    def can_sketch(self, binding: str) -> bool:
+        return (
+            self._works_in_windows
+            and self.cfg["binding"] == binding
+            and self.get_error_handler() is raise_error
+        )
+
     def windows(self, units: Units) -> Iterable[tuple[int, int, Units]]:
         """(first text, first unit, units) of the parts to decode one at a time, which bounds memory."""
         return units.windows() if len(units) > WINDOW and self._works_in_windows else [(0, 0, units)]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size, _BATCH_TOKENS if self._works_in_windows else sys.maxsize):
+        for docs in batches(stream, batch_size, _BATCH_TOKENS if self._works_in_windows else sys.maxsize):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -182,14 +192,14 @@ class CrfPipe(TrainablePipe):
         return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)
 
 
-def _batches(docs: Iterable[Doc], most_docs: int, most_tokens: int) -> Iterator[list[Doc]]:
-    batch, tokens = [], 0
-    for doc in docs:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= most_docs or tokens >= most_tokens:
+def batches(items: Iterable[Item], most_items: int, most_length: int) -> Iterator[list[Item]]:
+    batch, length = [], 0
+    for item in items:
+        batch.append(item)
+        length += len(item)
+        if len(batch) >= most_items or length >= most_length:
             yield batch
-            batch, tokens = [], 0
+            batch, length = [], 0
     if batch:
         yield batch
 

@@ -1,10 +1,12 @@
 """The base of the components that put one tag on each unit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
@@ -16,6 +18,7 @@ from ..errors import InputError
 from ..features.table import Floats
 from ..features.units import Units
 from .base import CrfPipe
+from .transitions import Transitions
 
 
 class ChainPipe(CrfPipe):
@@ -34,7 +37,7 @@ class ChainPipe(CrfPipe):
         self.margin = margin
         self.objective = one_of("objective", objective, OBJECTIVES)
         self.frozen_tags: list[int] = []  # columns that training leaves as they are
-        self._chains: dict[float, Chain] = {}
+        self._chain: Chain | None = None
         self._allowed: dict[tuple[str, ...], Any] = {}
 
     @property
@@ -53,6 +56,19 @@ class ChainPipe(CrfPipe):
     def allowed_transitions(self) -> tuple[NDArray[np.bool_], ...]:
         return allowed_transitions(self.tags)
 
+    def gold_labels(self, gold: Doc) -> set[str]:
+        return {entity.label_ for entity in gold.ents}
+
+    def learn_labels(self, get_examples: Callable[[], Iterable[Example]], labels: list[str] | None) -> None:
+        """Add the `labels`, or else the examples', to those of `add_label`."""
+        if labels is None:
+            labels = sorted({label for eg in get_examples() for label in self.gold_labels(eg.reference)})
+        self.cfg["labels"] = list(dict.fromkeys([*self.cfg["labels"], *labels]))
+
+    def initialize_chain(self, examples: Iterable[Example], nlp: Language | None) -> None:
+        self.transitions = Transitions(len(self.tags), len(self.tags))
+        self.initialize_emitter(len(self.tags), examples, nlp)
+
     def add_label(self, label: str) -> int:
         if not isinstance(label, str) or not label:
             raise ValueError(f"A label is a string that is not empty, not {label!r}.")
@@ -69,22 +85,18 @@ class ChainPipe(CrfPipe):
         return 1
 
     def refresh(self) -> None:
-        self._chains = {}
+        self._chain = None
 
-    def chain(self, temperature: float = 1.0) -> Chain:
-        if temperature not in self._chains:
+    def chain(self) -> Chain:
+        if self._chain is None:
             if self.tags not in self._allowed:
                 self._allowed = {self.tags: self.allowed_transitions()}
-            allowed = self._allowed[self.tags]
-            self._chains[temperature] = Chain(
-                *self.transitions.constrained(*allowed, temperature=temperature), self.objective
-            )
-        return self._chains[temperature]
+            self._chain = Chain(*self.transitions.constrained(*self._allowed[self.tags]), self.objective)
+        return self._chain
 
     def posterior(self, units: Units, scores: Floats) -> Posterior:
         """The calibrated distribution over paths."""
-        temperature = self.cfg["temperature"]
-        return self.chain(temperature).posterior(scores * np.float32(1 / temperature), units.offsets)
+        return self.chain().posterior(scores, units.offsets, self.cfg["temperature"])
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
         allowed = self.gold_tags(examples, units)

@@ -9,14 +9,14 @@ from spacy.tokens import Doc
 from spacy.training.batchers import minibatch_by_words
 
 from ..crf.chain import Span
-from ..korean.analysis import CHAR, END, START, Table
+from ..korean.analysis import CHAR, END, START, Analysis, Table
 from ..korean.hashing import to_text
 from ..korean.identifiers import LABELS, find_identifiers
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.names import cued_names, name_odds
 from ..korean.repeats import Marked
 from .entities import Found, marked_spans
-from .ner import CrfEntityRecognizer
+from .ner import CrfEntityRecognizer, taken_units
 from .tokenizer import analysis_of
 
 NAME = "PS"
@@ -43,7 +43,7 @@ def likely_entities(
     """Each text's identifiers, entities and names that are likely or cued. They may overlap."""
     binding = getattr(nlp.tokenizer, "binding", DEFAULT_BINDING)
     for docs in minibatch_by_words(map(nlp.make_doc, texts), _BATCH_TOKENS):
-        found = [_by_rule(analysis_of(doc, binding).table) for doc in docs]
+        found = [_by_rule(analysis_of(doc, binding)) for doc in docs]
         for _, component in nlp.pipeline:
             if isinstance(component, CrfEntityRecognizer):
                 _recognise(component, docs, threshold, found)
@@ -53,9 +53,10 @@ def likely_entities(
             yield [span for span in spans + marked_spans(doc) if span[2] in labels]
 
 
-def _by_rule(table: Table) -> list[Marked]:
+def _by_rule(analysis: Analysis) -> list[Marked]:
+    table = analysis.table
     names = cued_names(to_text(table[:, CHAR]), table)
-    return [hit[:3] for hit in find_identifiers(table)] + [
+    return [hit[:3] for hit in find_identifiers(analysis).get(0, ())] + [
         (int(table[start, START]), int(table[end - 1, END]), NAME) for start, end in names
     ]
 
@@ -65,7 +66,8 @@ def _recognise(
 ) -> None:
     """Run the component, and add to `found` the spans that are likely but not on its best path."""
     best: list[list[Found]] = [[] for _ in docs]
-    for first_doc, units, scores in ner.scored_windows(ner.units(docs)):
+    whole = ner.units(docs)
+    for first_doc, units, scores in ner.scored_windows(whole, taken_units(whole)):
         spans = ner.posterior(units, scores).likely_spans(ner.tags, threshold * _FLOOR)
         texts = units.offsets.searchsorted([span.start for span in spans], "right") - 1
         for index, group in groupby(zip(texts.tolist(), spans, strict=True), itemgetter(0)):

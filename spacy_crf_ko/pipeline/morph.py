@@ -3,7 +3,8 @@
 import threading
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,11 @@ from thinc.api import Model
 
 from ..crf.flat import Loss
 from ..errors import InputError
-from ..extensions import GUESSES
+from ..extensions import GUESSES, TOKENS
 from ..features.table import Floats
-from ..features.units import KOREAN, Units
+from ..features.units import Units
 from ..formats.user_words import UserWord, read_user_words
-from ..korean.analysis import Analysis, analyse
+from ..korean.analysis import Analysis, analyse_all
 from ..korean.spelling import Label
 from ..morphology.decoder import Decoder, Decoding
 from ..morphology.dictionary import checked_word
@@ -30,16 +31,20 @@ from ..morphology.inventory import Inventory, learn_inventory
 from ..morphology.nodes import NO_LABEL, Edges, Ints
 from ..morphology.tokens import Tokens
 from .base import CrfPipe, require_same_text
+from .draft import Draft
 from .entities import taggers
 from .morph_gold import gold_labels
-from .morph_writing import Prediction, TokenWriter, required_edges
+from .morph_writing import TokenWriter, required_edges, token_data
 from .tokenizer import analysis_of, forget_analysis
 from .transitions import Transitions
+from .user_entities import drop_drafted_guesses, mark_user_words
 
 _compiling = threading.Lock()
 
 
 class CrfMorphologizer(CrfPipe):
+    sketch_order = 3
+
     def __init__(
         self,
         vocab: Vocab,
@@ -136,34 +141,44 @@ class CrfMorphologizer(CrfPipe):
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
         """The texts' tokens and readings, with no Docs, entities or confidences."""
-        analyses = [analyse(text, self.cfg["binding"]) for text in texts]
-        units = Units.stack((), KOREAN, [analysis.table for analysis in analyses])
-        decodings = self._decode(analyses, units, np.zeros(len(units), np.uint8))
-        return Tokens.join([(first, decoding.tokens) for first, decoding in decodings], len(texts))
+        analysis = analyse_all(texts, self.cfg["binding"])
+        return self._decode(analysis, Units.of(analysis), np.zeros(len(analysis.table), np.uint8), False)
 
-    def _decode(
-        self, analyses: Sequence[Analysis], units: Units, edges: Edges
-    ) -> Iterator[tuple[int, Decoding]]:
-        decoder = self.decoder
+    def _decode(self, analysis: Analysis, units: Units, edges: Edges, confident: bool = True) -> Tokens:
+        decoder, parts = self.decoder, []
         for first, start, window in self.windows(units):
-            texts = analyses[first : first + len(window.offsets) - 1]
-            yield first, decoder.decode(texts, window, self.emit(window), edges[start : start + len(window)])
+            scores, own_edges = self.emit(window), edges[start : start + len(window.values)]
+            parts.append(
+                (first, decoder.decode(analysis, first, window, scores, own_edges, confident).tokens)
+            )
+        return Tokens.join(parts, len(analysis.texts))
 
-    def _analyse(self, docs: Sequence[Doc]) -> tuple[list[Analysis], Units]:
-        analyses = [analysis_of(doc, self.cfg["binding"]) for doc in docs]
-        return analyses, Units.stack(docs, KOREAN, [analysis.table for analysis in analyses])
+    def _analyse(self, docs: Sequence[Doc]) -> tuple[Analysis, Units]:
+        analysis = Analysis.join([analysis_of(doc, self.cfg["binding"]) for doc in docs])
+        return analysis, Units.of(analysis, docs)
 
-    def predict(self, docs: Iterable[Doc]) -> Prediction:
-        analyses, units = self._analyse(list(docs))
-        edges = required_edges(units, bool(self._words))
-        parts, confidences = [], []
-        for first, decoding in self._decode(analyses, units, edges):
-            parts.append((first, decoding.tokens))
-            confidences.append(self.decoder.confidences(decoding))
-        joined = confidences[0] if len(parts) == 1 else np.concatenate(confidences)
-        return Prediction(Tokens.join(parts, len(analyses)), joined)
+    def sketch(self, draft: Draft) -> None:
+        draft.tokens = tokens = self._decode(draft.analysis, draft.units, draft.edges)
+        draft.tags = self._writer.hashes(draft.vocab, tokens)
+        for user_data, data in zip(draft.user_data, token_data(tokens)):  # noqa: B905
+            if data[2]:
+                user_data[TOKENS] = data
+        if self._words:
+            drop_drafted_guesses(draft, tokens)
+        if self._words or not draft.has_all_entities:
+            draft.finish = partial(self._finish, tokens, tokens.offsets.tolist())
 
-    def set_annotations(self, docs: Iterable[Doc], prediction: Prediction) -> None:
+    def _finish(self, tokens: Tokens, offsets: list[int], doc: Doc, text: int) -> None:
+        if GUESSES not in doc.user_data:
+            taggers[doc] = self
+        if self._words:
+            mark_user_words(doc, tokens, offsets[text], offsets[text + 1])
+
+    def predict(self, docs: Iterable[Doc]) -> Tokens:
+        analysis, units = self._analyse(list(docs))
+        return self._decode(analysis, units, required_edges(units, bool(self._words)))
+
+    def set_annotations(self, docs: Iterable[Doc], tokens: Tokens) -> None:
         docs = list(docs)
         texts = [analysis_of(doc, self.cfg["binding"]).text for doc in docs]
         for doc in docs:
@@ -171,7 +186,7 @@ class CrfMorphologizer(CrfPipe):
                 forget_analysis(doc)
             else:
                 taggers[doc] = self
-        self._writer.write(docs, texts, prediction, bool(self._words))
+        self._writer.write(docs, texts, tokens, bool(self._words))
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""
@@ -189,8 +204,14 @@ class CrfMorphologizer(CrfPipe):
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
         """A function that gives the tokens' confidences at the present temperature, and which are right."""
-        analyses, units = self._analyse([example.predicted for example in examples])
-        decoding = self.decoder.decode(analyses, units, self.emit(units), np.zeros(len(units), np.uint8))
+        analysis, units = self._analyse([example.predicted for example in examples])
+        scores = self.emit(units)
+
+        def decode() -> Decoding:
+            self.refresh()
+            return self.decoder.decode(analysis, 0, units, scores, np.zeros(len(units), np.uint8))
+
+        decoding = decode()
         wanted = self._gold(examples, units)[decoding.nodes.starts[decoding.path]]
         wrong, unknown = (
             np.append(0, flags.cumsum())
@@ -198,12 +219,7 @@ class CrfMorphologizer(CrfPipe):
         )
         first, end = decoding.tokens.runs
         judged = (unknown[first] == unknown[end]) & (first < end)
-
-        def judgement() -> tuple[Floats, NDArray[np.bool_]]:
-            self.refresh()
-            return self.decoder.confidences(decoding)[judged], (wrong[first] == wrong[end])[judged]
-
-        return judgement
+        return lambda: (decode().tokens.confidences[judged], (wrong[first] == wrong[end])[judged])
 
     def saved_parts(self) -> dict[str, Callable[[], bytes]]:
         return super().saved_parts() | {"words": lambda: zlib.compress(srsly.msgpack_dumps(self.user_words))}

@@ -2,23 +2,23 @@
 
 import struct
 from collections.abc import Sequence
-from operator import attrgetter, itemgetter
-from typing import NamedTuple
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from spacy import attrs
 from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..extensions import CONFIDENCES, GUESSES, TOKENS, parse_span_key, span_key
+from ..extensions import GUESSES, TOKENS, span_key
 from ..features.units import Units
 from ..jit import kernel
 from ..korean.analysis import START, Table
 from ..korean.tokens import Bounds
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
-from ..morphology.tokens import Longs, Reading, Tokens, places_of_none
+from ..morphology.tokens import SENTENCE_START, Longs, Tokens, places_of_none
 from .entities import marked_spans
 from .recut import (
     BEGINS,
@@ -37,15 +37,12 @@ from .recut import (
     recut,
     write_tokens,
 )
+from .user_entities import drop_guesses, mark_user_words
 
 _EDGE_COLUMNS = [attrs.IDX, attrs.ENT_IOB, attrs.SENT_START, attrs.DEP]
 _PACKED = struct.Struct("3Q")
 _CACHED = 50_000
-
-
-class Prediction(NamedTuple):
-    tokens: Tokens
-    confidences: NDArray[np.float32]  # (T,)
+_MORPHEMES = itemgetter(0)
 
 
 def required_edges(units: Units, has_user_words: bool) -> Edges:
@@ -97,7 +94,7 @@ class TokenWriter:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return TokenWriter, ()
 
-    def _hashes(self, vocab: Vocab, tokens: Tokens) -> Longs:
+    def hashes(self, vocab: Vocab, tokens: Tokens) -> Longs:
         """(T, 3) tag, part of speech and lemma, with 0 for a lemma that is the token's text."""
         # Strings that are added in a memory zone die with it: there, each batch adds its own again.
         in_zone, add = vocab.in_memory_zone, vocab.strings.add  # type: ignore[attr-defined]
@@ -116,43 +113,40 @@ class TokenWriter:
             packed[t] = known[key]
         return np.frombuffer(bytearray().join(packed), np.int64).reshape(-1, 3)  # type: ignore[arg-type]
 
-    def write(
-        self, docs: Sequence[Doc], texts: Sequence[str], prediction: Prediction, has_user_words: bool
-    ) -> None:
-        tokens, confidences = prediction
-        hashes = self._hashes(docs[0].vocab, tokens)
-        morphemes = list(map(itemgetter(0), tokens.readings))
-        offsets = tokens.offsets.tolist()
-        has_named = has_user_words and any(
-            any(map(attrgetter(name), tokens.readings)) for name in ("label", "id")
-        )
-        for doc, text, first, last in zip(docs, texts, offsets, offsets[1:]):  # noqa: B905
+    def write(self, docs: Sequence[Doc], texts: Sequence[str], tokens: Tokens, has_user_words: bool) -> None:
+        hashes, offsets = self.hashes(docs[0].vocab, tokens), tokens.offsets.tolist()
+        for doc, text, first, last, data in zip(docs, texts, offsets, offsets[1:], token_data(tokens)):  # noqa: B905
             if first == last:
                 continue
-            table, bounds = read_tokens(doc), tokens.bounds[:, first:last].copy()
-            if not _fill(table, bounds, hashes, tokens.sentence_starts, first):
+            table, bounds = read_tokens(doc), tokens.rows[:2, first:last].copy()
+            if not _fill(table, tokens.rows, hashes, first, last):
                 if has_user_words and not _entities_fit(table, bounds):
-                    _drop_guesses(doc, bounds)
+                    drop_guesses(doc, bounds)
                     table = read_tokens(doc)
                 table = recut(doc, text, bounds, table)
-                _fill(table, bounds, hashes, tokens.sentence_starts, first)
+                _fill(table, tokens.rows, hashes, first, last)
             write_tokens(doc, table)
-            doc.user_data[TOKENS] = (
-                bounds.tobytes(),
-                confidences[first:last].tobytes(),
-                morphemes[first:last],
-            )
-            if has_named:
-                _mark_user_words(doc, tokens.readings[first:last], confidences[first:last])
+            doc.user_data[TOKENS] = data
+            if has_user_words:
+                mark_user_words(doc, tokens, first, last)
+
+
+def token_data(tokens: Tokens) -> list[tuple[bytes, bytes, list[Any]]]:
+    """What each text keeps under `TOKENS`."""
+    rows, confidences, morphemes = tokens.rows, tokens.confidences, list(map(_MORPHEMES, tokens.readings))
+    return [
+        (rows[:2, first:last].tobytes(), confidences[first:last].tobytes(), morphemes[first:last])
+        for first, last in pairwise(tokens.offsets.tolist())
+    ]
 
 
 @kernel
-def _fill(tokens: TokenTable, bounds: Bounds, hashes: Longs, sentence_starts: Longs, first: int) -> bool:
-    """Annotate a Doc's tokens from rows `first` onward; False if they have other bounds."""
-    if len(tokens) != bounds.shape[1]:
+def _fill(tokens: TokenTable, rows: Longs, hashes: Longs, first: int, last: int) -> bool:
+    """Annotate a Doc's tokens as the batch's first:last; False if they have other bounds."""
+    if len(tokens) != last - first:
         return False
     for t in range(len(tokens)):
-        if tokens[t, IDX] != bounds[0, t] or tokens[t, LENGTH] != bounds[1, t] - bounds[0, t]:
+        if tokens[t, IDX] != rows[0, first + t] or tokens[t, IDX] + tokens[t, LENGTH] != rows[1, first + t]:
             return False
     for t in range(len(tokens)):
         lemma = hashes[first + t, 2]
@@ -160,7 +154,7 @@ def _fill(tokens: TokenTable, bounds: Bounds, hashes: Longs, sentence_starts: Lo
         tokens[t, LEMMA] = lemma if lemma else tokens[t, ORTH]
         if tokens[t, SENT_START] == 0:
             inside = tokens[t, ENT_IOB] == INSIDE or tokens[t, DEP] != 0
-            tokens[t, SENT_START] = -1 if inside else sentence_starts[first + t]
+            tokens[t, SENT_START] = -1 if inside else rows[SENTENCE_START, first + t]
     return True
 
 
@@ -174,38 +168,3 @@ def _entities_fit(tokens: TokenTable, bounds: Bounds) -> bool:
         if _is_entity_edge(tokens[t - 1, ENT_IOB], tokens[t, ENT_IOB]) and bounds[0, new] != tokens[t, IDX]:
             return False
     return True
-
-
-def _drop_guesses(doc: Doc, bounds: Bounds) -> None:
-    """Remove the model's entities that would cut a user word."""
-    starts, ends = map(set, bounds.tolist())
-    spans = [parse_span_key(key) for key in doc.user_data.get(GUESSES, ())]
-    cutting = [doc.char_span(*span) for span in spans if span[0] not in starts or span[1] not in ends]
-    _remove(doc, [span for span in cutting if span is not None])
-
-
-def _remove(doc: Doc, entities: Sequence[Span]) -> None:
-    guesses = doc.user_data.get(GUESSES, {})
-    guessed = [
-        e for e in entities if guesses.pop(span_key(e.start_char, e.end_char, e.label_), None) is not None
-    ]
-    if guessed:
-        doc.set_ents([], outside=guessed, default="unmodified")
-
-
-def _mark_user_words(doc: Doc, readings: Sequence[Reading], confidences: NDArray[np.float32]) -> None:
-    """A word with a label becomes an entity, in place of the model's but not of a rule's."""
-    named = [t for t, reading in enumerate(readings) if reading.label or reading.id]
-    if not named:
-        return
-    labelled = [t for t in named if readings[t].label]
-    chosen = set(labelled)
-    _remove(doc, [entity for entity in doc.ents if not chosen.isdisjoint(range(entity.start, entity.end))])
-    free = [t for t in labelled if doc[t].ent_iob not in (BEGINS, INSIDE)]
-    entities = [Span(doc, t, t + 1, readings[t].label, kb_id=readings[t].id) for t in free]
-    doc.set_ents(entities, default="unmodified")
-    for entity in entities:
-        key = span_key(entity.start_char, entity.end_char, entity.label_)
-        doc.user_data.setdefault(CONFIDENCES, {})[key] = float(confidences[entity.start])
-    for t in named:
-        doc[t].ent_id_ = doc[t].ent_id_ or readings[t].id

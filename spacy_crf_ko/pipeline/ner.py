@@ -20,19 +20,25 @@ from ..features.units import Units
 from ..jit import kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK
+from ..morphology.nodes import GUESSED_EDGE
 from .base import require_same_text
 from .chain_pipe import ChainPipe
+from .draft import Draft
 from .entities import Found, add_entities, entity_table, marked_spans
 from .scorers import is_judged
 from .tokenizer import analysis_of
-from .transitions import Transitions
+
+Probabilities = NDArray[np.float64]
 
 _IOB = [attrs.ENT_IOB]
 # Tag 0 is "O"; label n has tags 4n + B, I, E and S.
 B, I, E, S = range(1, 5)  # noqa: E741
+_NO_PLATT = (0.0, 0.0)
 
 
 class CrfEntityRecognizer(ChainPipe):
+    sketch_order = 2
+
     def __init__(
         self,
         vocab: Vocab,
@@ -60,50 +66,53 @@ class CrfEntityRecognizer(ChainPipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
     ) -> None:
-        if labels is None:
-            labels = sorted(
-                {entity.label_ for example in get_examples() for entity in example.reference.ents}
-            )
-        self.cfg["labels"] = list(dict.fromkeys([*self.cfg["labels"], *labels]))
+        self.learn_labels(get_examples, labels)
         # Until calibration: a margin widens the scores, and about this much narrows them again.
         self.cfg.update(temperature=1 + self.margin / 2, platt=None)
-        self.transitions = Transitions(len(self.tags), len(self.tags))
-        self.initialize_emitter(len(self.tags), get_examples(), nlp)
+        self.initialize_chain(get_examples(), nlp)
 
     def constrained_scores(self, units: Units, taken: NDArray[np.bool_] | None = None) -> Floats:
         """(N, K) scores, -inf where a tag would cut a URL or touch an entity that is already set."""
         scores = self.emit(units)
-        _forbid_edges(scores, units.values, _taken_units(units) if taken is None else taken, self.keep_whole)
+        _forbid_edges(scores, units.values, taken_units(units) if taken is None else taken, self.keep_whole)
         return scores
 
-    def scored_windows(self, units: Units) -> Iterator[tuple[int, Units, Floats]]:
+    def scored_windows(self, units: Units, taken: NDArray[np.bool_]) -> Iterator[tuple[int, Units, Floats]]:
         """(first text, units, constrained scores) of each of `windows`."""
-        taken = _taken_units(units)
         for text, start, window in self.windows(units):
-            yield text, window, self.constrained_scores(window, taken[start : start + len(window)])
+            yield text, window, self.constrained_scores(window, taken[start : start + len(window.values)])
+
+    def _best_spans(self, units: Units, scores: Floats, platt: Sequence[float]) -> tuple[Ints, Probabilities]:
+        tags, steps = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
+        return _spans(tags, steps, units.values, units.offsets, *platt)
 
     def find(self, units: Units, scores: Floats) -> list[list[Found]]:
         """Each text's entities on the best path."""
-        tags = self.chain().viterbi(scores, units.offsets)
-        spans = _spans(tags, units.values, units.offsets)
+        spans, confidences = self._best_spans(units, scores, self.cfg.get("platt") or _NO_PLATT)
         found: list[list[Found]] = [[] for _ in range(len(units.offsets) - 1)]
-        if spans.size:
-            confidences = self.posterior(units, scores).span_probability(spans[0], spans[1], tags)
-            if platt := self.cfg.get("platt"):
-                confidences = platt_scaled(confidences, *platt)
-            labels = self.cfg["labels"]
-            for text, start, end, label, confidence in zip(*spans[2:].tolist(), confidences.tolist()):  # noqa: B905
-                if confidence >= self.threshold:
-                    found[text].append((start, end, labels[label], confidence))
+        labels, threshold = self.cfg["labels"], self.threshold
+        for (text, start, end, label), confidence in zip(spans.tolist(), confidences.tolist()):  # noqa: B905
+            if confidence >= threshold:
+                found[text].append((start, end, labels[label], confidence))
         return found
+
+    def _find_all(self, units: Units, taken: NDArray[np.bool_]) -> list[list[Found]]:
+        found: list[list[Found]] = []
+        for first, window, scores in self.scored_windows(units, taken):
+            part = self.find(window, scores)
+            if first < len(found):  # a long text goes on
+                found[first] += part.pop(0)
+            found += part
+        return found
+
+    def sketch(self, draft: Draft) -> None:
+        found = self._find_all(draft.units, draft.entity_labels.astype(np.bool_))
+        draft.add_entities(enumerate(found), GUESSES, GUESSED_EDGE)
+        draft.has_all_entities = True
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
         units = self.units(list(docs))
-        found: list[list[Found]] = [[] for _ in units.docs]
-        for first, window, scores in self.scored_windows(units):
-            for text, entities in enumerate(self.find(window, scores), first):
-                found[text] += entities
-        return found
+        return self._find_all(units, taken_units(units))
 
     def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
@@ -113,20 +122,16 @@ class CrfEntityRecognizer(ChainPipe):
                 for key in {span_key(*span) for span in marked_spans(doc)} - guesses.keys():
                     others.setdefault(key, 1.0)  # certain, as it was a constraint
 
-    def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
+    def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Probabilities, NDArray[np.bool_]]]:
         """A function for the entities' confidences at the present temperature, and which are right."""
         units = self.units([example.predicted for example in examples])
         scores = self.constrained_scores(units)
-        tags = self.chain().viterbi(scores, units.offsets)
-        spans = _spans(tags, units.values, units.offsets)
+        spans, _ = self._best_spans(units, scores, _NO_PLATT)
         gold = {(i, *span) for i, example in enumerate(examples) for span in marked_spans(example.reference)}
-        found = [(*where, self.labels[label]) for *where, label in spans[2:].T.tolist()]
+        found = [(*where, self.labels[label]) for *where, label in spans.tolist()]
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
-        return lambda: (
-            self.posterior(units, scores).span_probability(spans[0, judged], spans[1, judged], tags),
-            correct,
-        )
+        return lambda: (self._best_spans(units, scores, _NO_PLATT)[1][judged], correct)
 
     def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
         """Missing an entity costs a second margin. Without it, unseen names are too often left out."""
@@ -171,7 +176,7 @@ class CrfEntityRecognizer(ChainPipe):
         return allowed
 
 
-def _taken_units(units: Units) -> NDArray[np.bool_]:
+def taken_units(units: Units) -> NDArray[np.bool_]:
     """(N,) whether an earlier component put the unit in an entity, or blocked it from one."""
     taken = np.zeros(len(units), np.bool_)
     for index, doc in enumerate(units.docs):
@@ -190,16 +195,13 @@ def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
 
 
 @kernel
-def platt_scaled(probabilities: Floats, slope: float, shift: float) -> Floats:
-    """A straight line through the log odds."""
-    scaled = np.empty_like(probabilities)
-    for i in range(len(scaled)):
-        scaled[i] = 1 / (1 + np.exp(-slope * log_odds(probabilities[i]) - shift))
-    return scaled
+def platt_scaled(probabilities: Any, slope: float, shift: float) -> Any:
+    """A straight line through the log odds, of one probability or an array."""
+    return 1 / (1 + np.exp(-slope * log_odds(probabilities) - shift))
 
 
 @kernel
-def log_odds(probabilities: Floats) -> Floats:
+def log_odds(probabilities: Any) -> Any:
     held = np.minimum(np.maximum(probabilities, 1e-6), 1 - 1e-6)  # single precision tells no more
     return np.log(held / (1 - held))
 
@@ -225,25 +227,33 @@ def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_w
 
 
 @kernel
-def _spans(tags: Ints, table: Table, offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-    """(6, S): first unit, end unit, text, first character, end character and label of each entity."""
-    count = 0
-    for tag in tags:
-        count += tag > 0 and (tag - 1) % 4 + 1 >= E
-    spans = np.empty((6, count), np.int64)
+def _spans(
+    tags: Ints, steps: NDArray[Any], table: Table, offsets: NDArray[np.int64], slope: float, shift: float
+) -> tuple[Ints, Probabilities]:
+    """(S, 4) each entity's text, first character, end character and label; and (S,) its confidence.
+
+    A slope of 0 leaves the probabilities as they are.
+    """
+    spans, confidences = np.empty((len(tags), 4), np.int64), np.empty(len(tags), np.float64)
     s = first = 0
+    probability = 1.0
     for text in range(len(offsets) - 1):
         for i in range(offsets[text], offsets[text + 1]):
             if tags[i]:
-                place = (tags[i] - 1) % 4 + 1
+                label, place = (tags[i] - 1) // 4, (tags[i] - 1) % 4 + 1
                 if place == B or place == S:
-                    first = i
+                    first, probability = i, steps[i, 0]
+                else:
+                    probability *= steps[i, 1]
                 if place >= E:
-                    spans[0, s], spans[1, s], spans[2, s] = first, i + 1, text
-                    spans[3, s], spans[4, s], spans[5, s] = (
+                    spans[s, 0], spans[s, 1], spans[s, 2], spans[s, 3] = (
+                        text,
                         table[first, START],
                         table[i, END],
-                        (tags[i] - 1) // 4,
+                        label,
+                    )
+                    confidences[s] = (
+                        platt_scaled(probability, slope, shift) if slope else min(probability, 1.0)
                     )
                     s += 1
-    return spans
+    return spans[:s], confidences[:s]

@@ -1,7 +1,6 @@
 """Give a Doc new token boundaries, keeping its text and all that is known about it."""
 
 from collections.abc import Iterable
-from operator import lt
 from typing import Any
 
 import numpy as np
@@ -25,13 +24,6 @@ TAG, POS, LEMMA, SENT_START, NORM, ENT_IOB, _, _, _, MORPH, HEAD, DEP, ORTH, IDX
 _ALWAYS_WRITTEN = _COLUMNS[:MORPH]
 _TRF_DATA: Any = ("._.", "trf_data", None, None)
 INSIDE, OUTSIDE, BEGINS = 1, 2, 3  # spaCy's values of ENT_IOB; 0 is unknown
-
-
-def words_and_spaces(text: str, bounds: Bounds) -> tuple[list[str], list[bool]]:
-    starts, ends = bounds.tolist()
-    words = [text[start:end] for start, end in zip(starts, ends)]  # noqa: B905
-    starts.append(len(text))
-    return words, list(map(lt, ends, starts[1:]))
 
 
 def token_bounds(doc: Doc) -> Bounds:
@@ -125,7 +117,9 @@ def _inherit(
         sources[t], spaces[t] = source, end < (bounds[0, t + 1] if t + 1 < len(new) else size)
         parsed |= new[t, DEP] != 0 or new[t, HEAD] != 0
         if new[t, IDX] != start:
-            new[t, SENT_START] = -abs(new[t, SENT_START])
+            # Every Doc's first token starts a sentence, which says nothing of the sentences.
+            unknown = source == 0 and (len(old) == 1 or old[1, SENT_START] == 0)
+            new[t, SENT_START] = 0 if unknown else -abs(new[t, SENT_START])
             if new[t, ENT_IOB] == BEGINS:
                 new[t, ENT_IOB] = INSIDE
         if new[t, IDX] != start or new[t, LENGTH] != end - start:

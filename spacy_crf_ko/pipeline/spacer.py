@@ -20,7 +20,6 @@ from ..extensions import SPACED_TEXT
 from ..features.units import KOREAN, Units
 from ..korean.spacing import CUT, JOIN, Unspaced, squeeze
 from .chain_pipe import ChainPipe
-from .transitions import Transitions
 
 S, B, M, E = range(4)  # a word begins at S or B
 _PACKAGE = Path(__file__).parents[1].resolve()
@@ -51,8 +50,7 @@ class CrfSpacer(ChainPipe):
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         self._unread = None
-        self.transitions = Transitions(len(self.tags), len(self.tags))
-        self.initialize_emitter(len(self.tags), get_examples(), nlp)
+        self.initialize_chain(get_examples(), nlp)
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return self._read([doc.text for doc in docs])[1]

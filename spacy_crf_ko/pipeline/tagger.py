@@ -19,7 +19,6 @@ from ..features.units import Units
 from .chain_pipe import ChainPipe
 from .entities import Found, add_entities, marked_spans
 from .scorers import score_entities
-from .transitions import Transitions
 
 
 def score_tagger(examples: Iterable[Example], *, attribute: str, **_: Any) -> dict[str, Any]:
@@ -43,9 +42,6 @@ class TokenPipe(ChainPipe):
     def units(self, docs: Sequence[Doc]) -> Units:
         return token_units(docs)
 
-    def gold_labels(self, gold: Doc) -> set[str]:
-        raise NotImplementedError
-
     def aligned_tags(self, example: Example) -> Sequence[str | None]:
         """The gold tag of each predicted token, or None where it has none or the tokens disagree."""
         raise NotImplementedError
@@ -57,15 +53,12 @@ class TokenPipe(ChainPipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
     ) -> None:
-        if labels is None:
-            labels = sorted({label for eg in get_examples() for label in self.gold_labels(eg.reference)})
-        self.cfg["labels"] = list(dict.fromkeys([*self.cfg["labels"], *labels]))
+        self.learn_labels(get_examples, labels)
         if not self.labels:
             raise InputError(
                 f"{self.name}: the training data has no {self.cfg['attribute']!r} to learn from."
             )
-        self.transitions = Transitions(len(self.tags), len(self.tags))
-        self.initialize_emitter(len(self.tags), get_examples(), nlp)
+        self.initialize_chain(get_examples(), nlp)
 
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         columns = {tag: column for column, tag in enumerate(self.tags)}
@@ -122,9 +115,6 @@ class CrfSpanTagger(TokenPipe):
     @property
     def tags(self) -> tuple[str, ...]:
         return ("O", *(f"{place}-{label}" for label in self.labels for place in "BILU"))
-
-    def gold_labels(self, gold: Doc) -> set[str]:
-        return {entity.label_ for entity in gold.ents}
 
     def aligned_tags(self, example: Example) -> Sequence[str | None]:
         return example.get_aligned_ner()

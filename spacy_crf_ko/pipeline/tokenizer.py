@@ -11,9 +11,8 @@ from spacy.vocab import Vocab
 from ..features.units import KOREAN, Units
 from ..korean.analysis import Analysis, analyse
 from ..korean.mecab import DEFAULT_BINDING, parser
-from ..korean.tokens import mecab_tokens
+from .draft import Draft
 from .lexemes import adapt_vocab
-from .recut import words_and_spaces
 
 # Not in doc.user_data, which is copied at every update and serialised between processes.
 _analyses: WeakKeyDictionary[Doc, Analysis] = WeakKeyDictionary()
@@ -30,7 +29,7 @@ class MecabTokenizer(DummyTokenizer):
 
     def __call__(self, text: str) -> Doc:
         analysis = analyse(text, self.binding)
-        doc = Doc(self.vocab, *words_and_spaces(text, mecab_tokens(analysis)))
+        (doc,) = Draft(self.vocab, analysis).docs()
         _analyses[doc] = analysis
         return doc
 

@@ -35,11 +35,9 @@ class Transitions:
         larger.scores[np.ix_(*present)] = self.scores
         return larger
 
-    def constrained(
-        self, *allowed: NDArray[np.bool_], temperature: float = 1.0
-    ) -> tuple[Floats, Floats, Floats]:
+    def constrained(self, *allowed: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
         """(transitions, start, end), each -inf where its mask in `allowed` is false."""
-        scores = self.scores / np.float32(temperature)
+        scores = self.scores
         parts = zip(allowed, (scores[:-1, :-1], scores[-1, :-1], scores[:-1, -1]), strict=True)
         table, start, end = (np.where(mask, part, np.float32(-np.inf)) for mask, part in parts)
         return table, start, end

@@ -115,7 +115,7 @@ class _Sentence:
         text = self.text[self.units.starts[span.start] : self.units.ends[span.end - 1]]
         platt = self.ner.cfg.get("platt")
         if span.label and platt:  # as for ent._.confidence
-            return Reading(text, span.label, float(platt_scaled(np.array([span.probability]), *platt)[0]))
+            return Reading(text, span.label, platt_scaled(span.probability, *platt))
         return Reading(text, span.label, span.probability)
 
     def explain(self, chosen: Span, rival: Span) -> Explanation:

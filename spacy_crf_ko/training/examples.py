@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -14,7 +13,7 @@ from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GOLD_WORDS
 from ..formats.records import Entity, Record
 from ..pipeline.entities import add_entities
-from ..pipeline.recut import cut_at, words_and_spaces
+from ..pipeline.recut import cut_at
 from ..pipeline.tokenizer import forget_analysis
 
 _WORD = re.compile(r"\S+")
@@ -56,8 +55,8 @@ def _word_doc(vocab: Vocab, record: Record) -> Doc:
         position += position > 0 and position < start and text[position] == " "
         spans += [span for span in ((position, start), (start, end)) if span[0] < span[1]]
         position = end
-    forms, spaces = words_and_spaces(text, np.array(spans, np.int64).reshape(-1, 2).T)
-    doc = Doc(vocab, forms, spaces)
+    spaces = [end < start for (_, end), (start, _) in pairwise([*spans, (len(text), len(text))])]
+    doc = Doc(vocab, [text[start:end] for start, end in spans], spaces)
     if any(word.tag or word.pos for word in words.values()):
         for token, span in zip(doc, spans, strict=True):
             if span in words:

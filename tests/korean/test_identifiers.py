@@ -2,6 +2,7 @@ import random
 import unicodedata
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 
@@ -9,14 +10,14 @@ import spacy_crf_ko
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats.inline import parse_markup
 from spacy_crf_ko.korean import identifiers
-from spacy_crf_ko.korean.analysis import analyse
+from spacy_crf_ko.korean.analysis import analyse, analyse_all
 
 LINES = Path(__file__).with_name("identifiers.txt").read_text("utf-8").splitlines()
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
 def find(text):
-    return identifiers.find_identifiers(analyse(text).table)
+    return identifiers.find_identifiers(analyse(text)).get(0, [])
 
 
 @pytest.mark.parametrize("line", LINES)
@@ -31,10 +32,10 @@ def test_finds_exactly_what_is_marked(line):
 def test_the_scan_hides_nothing_from_the_patterns(monkeypatch):
     rng = random.Random(0)
     words = [word for line in LINES for word in parse_markup(line)[0].split()]
-    tables = [analyse(rng.choice([" ", " ", ""]).join(rng.choices(words, k=3))).table for _ in range(3000)]
-    gated = [identifiers.find_identifiers(table) for table in tables]
-    monkeypatch.setattr(identifiers, "_scan", lambda *_: 7)
-    assert [identifiers.find_identifiers(table) for table in tables] == gated
+    analysis = analyse_all([rng.choice([" ", " ", ""]).join(rng.choices(words, k=3)) for _ in range(3000)])
+    gated = identifiers.find_identifiers(analysis)
+    monkeypatch.setattr(identifiers, "_scan_texts", lambda *_: np.full(3000, 7))
+    assert identifiers.find_identifiers(analysis) == gated
 
 
 @pytest.mark.parametrize(
