@@ -29,7 +29,6 @@ def main() -> None:
             nlp.add_pipe(name, source=source)
             if name in OPTIONAL:
                 nlp.disable_pipe(name)
-    nlp.config["nlp"]["batch_size"] = 256
     nlp.meta |= {
         "name": "crf",
         "version": "0.1.0",

@@ -17,8 +17,20 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, release the GIL, and keep the machine code on disk if possible."""
-    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    """Compile on first use, release the GIL, and keep the machine code on disk if possible.
+
+    Returning an array to Python costs a microsecond, so what runs for every text fills its arguments.
+    """
+    return _compiled(function, _nrt=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that neither makes nor returns an array, and so need not count references to any."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable

@@ -5,7 +5,7 @@ A batch is `scores` (N, K) with `offsets` (B + 1,): sequence b is scores[offsets
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,7 @@ class Chain:
         if objective == "softmax":  # only the constraints are left
             self.table[np.isfinite(self.table)] = self.borders[np.isfinite(self.borders)] = 0
         self._tempered: dict[float, Chain] = {}
+        self._decoding: dict[float, Any] = {}  # the kernel's arguments, by temperature
 
     @property
     def transitions(self) -> Floats:
@@ -133,19 +134,12 @@ class Chain:
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
         path: Ints = np.empty(len(scores), np.int32)
         steps = np.empty((len(scores), 2))
-        tempered = self._at(temperature)
-        if self.objective == "local" or not kernels.decode(
-            scores,
-            offsets,
-            self.table,
-            self.borders,
-            self.dtype.type(1 / temperature),
-            *tempered.factors,
-            tempered.borders,
-            *FLOOR_AND_TOLERANCE[self.dtype.itemsize],
-            path,
-            steps,
-        ):
+        if temperature not in self._decoding:
+            tempered, sharpness = self._at(temperature), self.dtype.type(1 / temperature)
+            limits = FLOOR_AND_TOLERANCE[self.dtype.itemsize]
+            self._decoding[temperature] = (sharpness, *tempered.factors, tempered.borders, *limits)
+        model = (self.table, self.borders, *self._decoding[temperature])
+        if self.objective == "local" or not kernels.decode(scores, offsets, *model, path, steps):
             path = self.viterbi(scores, offsets)
             kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
         return path, steps

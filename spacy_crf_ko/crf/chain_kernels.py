@@ -12,7 +12,7 @@ import numpy as np
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Bools, Floats, Ints
 from spacy_crf_ko.crf.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.jit import kernel, lean_kernel
 
 # marginals, forward, backward, the rows of those two that hold logs, factors, transitions
 Tables = tuple[Floats, Floats, Floats, Bools, Floats, Floats]
@@ -33,7 +33,7 @@ def longest_sequence(offsets: Ints, positions: int) -> int:
     return longest
 
 
-@kernel
+@lean_kernel
 def viterbi(
     scores: Floats, offsets: Ints, transitions: Floats, borders: Floats, best: Floats, path: Ints
 ) -> int:
@@ -89,7 +89,7 @@ def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> 
     return (a + b) + (c + d)
 
 
-@kernel
+@lean_kernel
 def scaled_forward_backward(
     scores: Floats,
     offsets: Ints,
@@ -254,7 +254,7 @@ def count_transitions(
                     cell += width
 
 
-@kernel
+@lean_kernel
 def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
     """P(y[t] = j | y[t-1] = i)"""
     marginals, forward, backward, in_logs, factors, transitions = tables
@@ -267,7 +267,7 @@ def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
     return pair / marginals[t - 1, i]
 
 
-@kernel
+@lean_kernel
 def path_steps(offsets: Ints, path: Ints, tables: Tables, steps: Floats) -> None:
     """Fills (N, 2): the probability of each position's tag alone, and given the one before."""
     for sequence in range(len(offsets) - 1):
@@ -277,7 +277,7 @@ def path_steps(offsets: Ints, path: Ints, tables: Tables, steps: Floats) -> None
                 steps[t, 1] = _next_tag_probability(tables, t, path[t - 1], path[t])
 
 
-@kernel
+@lean_kernel
 def span_probabilities(starts: Ints, ends: Ints, tags: Ints, tables: Tables, result: Floats) -> int:
     """Returns the first span that is out of range, or -1."""
     marginals = tables[0]
@@ -379,9 +379,9 @@ def decode(
     if viterbi(scores, offsets, transitions, borders, forward, path) >= 0:
         return False
     tempered, marginals = np.empty((size, tags), scores.dtype), np.empty((size, tags), scores.dtype)
-    for t in range(size):
-        for j in range(tags):
-            tempered[t, j] = scores[t, j] * sharpness
+    for i in range(0, size * tags, LANES):
+        sharp = load_first(scores, i, size * tags - i) * repeated(scores, sharpness)
+        simd.store_first(tempered, i, sharp, size * tags - i)
     if scaled_forward_backward(
         tempered,
         offsets,

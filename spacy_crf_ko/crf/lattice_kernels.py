@@ -11,10 +11,10 @@ import numpy as np
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.crf.simd import LANES
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.jit import kernel, lean_kernel
 
 
-@kernel
+@lean_kernel
 def index_nodes(
     starts: Ints,
     ends: Ints,
@@ -55,7 +55,7 @@ def index_nodes(
     return -1, top_left, top_right, edges
 
 
-@kernel
+@lean_kernel
 def viterbi(
     starts: Ints,
     left: Ints,
@@ -103,7 +103,7 @@ def viterbi(
     return filled, -1
 
 
-@kernel
+@lean_kernel
 def forward_pass(
     starts: Ints,
     left: Ints,
@@ -175,7 +175,7 @@ def forward_pass(
     return edge, -1
 
 
-@kernel
+@lean_kernel
 def backward_pass(
     starts: Ints, end_offsets: Ints, by_end: Ints, edges: Floats, masses: Floats, marginals: Floats
 ) -> None:
@@ -213,7 +213,7 @@ def count_transitions(
                 edge += 1
 
 
-@kernel
+@lean_kernel
 def run_probabilities(
     path: Ints,
     bounds: Ints,

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import srsly
@@ -13,15 +13,13 @@ from thinc.api import Model, Shim, to_numpy
 from ..errors import InputError
 from ..features.admission import Admission
 from ..features.lexicon import Lexicon
-from ..features.simd import STRIP
 from ..features.table import Floats, WeightTable
 from ..features.templates import Keys, Templates, parse_template
-from ..features.units import KOREAN, Units
+from ..features.units import KOREAN, Schema, Units
 
 NAME = "crf_features"
 BUNDLED = "bundled"  # names the lexicon of the bundled entity model
 _BUNDLED_EMITTER = Path(__file__).parents[1] / "model" / "crf_ner" / "model"
-_BLOCK = 512  # units whose keys fit in the processor's cache
 _NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
 
 
@@ -42,28 +40,28 @@ class FeatureShim(Shim):
         """The units with the lexicon's attributes, which only Korean characters have."""
         return self.lexicon.describe(units) if self.lexicon and units.schema is KOREAN else units
 
+    def _templates_for(self, schema: Schema) -> Templates:
+        if self._compiled is None or self._compiled.schema is not schema:
+            self._compiled = Templates(self.templates, schema)
+        return self._compiled
+
     def keys(self, units: Units, start: int, end: int) -> Keys:
         """(templates, end - start)"""
         units = self.described(units)
-        if self._compiled is None or self._compiled.schema is not units.schema:
-            self._compiled = Templates(self.templates, units.schema)
-        return self._compiled.keys(units.values, start, end)
+        return self._templates_for(units.schema).keys(units.values, start, end)
 
-    def score(self, units: Units, dropout: float = 0.0) -> tuple[Floats, list[Keys]]:
-        """(N, K) scores and, under dropout, the keys that gave them."""
+    def score(self, units: Units) -> Floats:
+        """(N, K)"""
         units = self.described(units)
-        size, width = len(units), self.table.width
-        flat = np.empty(size * width + STRIP, np.float32)
-        used = []
-        for start in range(0, size, _BLOCK):
-            keys = self.keys(units, start, min(start + _BLOCK, size))
-            if dropout:
-                draws = np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape)
-                keys *= draws >= round(dropout * 256)
-                used.append(keys)
-            self.table.score(keys, flat[start * width :])
-        scores = flat[: size * width].reshape(size, width)
-        return scores / np.float32(1 - dropout) if dropout else scores, used
+        return self.table.score_units(self._templates_for(units.schema), units.values)
+
+    def score_to_learn(self, units: Units, dropout: float) -> tuple[Floats, Keys]:
+        """(N, K) scores under dropout, and the keys that gave them."""
+        keys = self.keys(units, 0, len(units))
+        if dropout:
+            draws = np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape)
+            keys *= draws >= round(dropout * 256)
+        return self.table.score(keys) / np.float32(1 - dropout), keys
 
     def accumulate(self, keys: Keys, gradients: Floats) -> None:
         teaches = np.flatnonzero(np.abs(gradients).max(axis=1) > _NEGLIGIBLE)
@@ -153,11 +151,13 @@ def _resize(model: Model, width: int) -> Model:
 
 def _forward(model: Model, units: Units, is_train: bool) -> tuple[Floats, Callable[[Floats], Units]]:
     shim: Any = model.shims[0]
-    scores, used = shim.score(units, model.attrs["dropout_rate"] if is_train else 0.0)
+    if is_train:
+        scores, keys = shim.score_to_learn(units, model.attrs["dropout_rate"])
+    else:
+        scores, keys = shim.score(units), None
 
     def backprop(d_scores: Floats) -> Units:
-        keys = np.concatenate(used, axis=1) if used else shim.keys(units, 0, len(units))
-        shim.accumulate(keys, to_numpy(d_scores))
+        shim.accumulate(shim.keys(units, 0, len(units)) if keys is None else keys, to_numpy(d_scores))
         return units
 
-    return cast(Floats, model.ops.asarray(scores)), backprop
+    return model.ops.asarray(scores), backprop

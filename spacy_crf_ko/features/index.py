@@ -13,7 +13,7 @@ from .templates import Keys
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
 MAX_ROWS = (1 << 24) - 1
 _LOAD = 4  # keys in a bucket, on average, at the most
-_LOOK_AHEAD = 160  # keys: enough work to hide a read from main memory
+LOOK_AHEAD = 128  # keys: enough work to hide a read from main memory
 
 
 class KeyIndex:
@@ -62,14 +62,14 @@ def unpack_keys(packed: bytes) -> Keys:
 
 
 @kernel
-def _home(slots: Slots, key: np.uint64) -> np.int64:
+def home_bucket(slots: Slots, key: np.uint64) -> np.int64:
     # Rising with the key, so that sorted keys, as saved, fill the table in one sweep.
     return np.int64(((key >> np.uint64(8)) * np.uint64(len(slots))) >> np.uint64(32))
 
 
 @kernel
 def find_row(slots: Slots, key: np.uint64) -> int:
-    bucket = int(_home(slots, key))
+    bucket = int(home_bucket(slots, key))
     row = match_in_bucket(slots, bucket * BUCKET, key)
     while slots[np.uint64(bucket), BUCKET - 1] != 0 and row == 0:  # a full bucket spills into the next
         bucket = bucket + 1 if bucket + 1 < len(slots) else 0
@@ -81,10 +81,10 @@ def find_row(slots: Slots, key: np.uint64) -> int:
 def find_rows(slots: Slots, keys: Keys) -> NDArray[np.int32]:
     rows = np.empty(len(keys), np.int32)
     last = len(keys) - 1
-    for i in range(min(_LOOK_AHEAD, len(keys))):
-        prefetch(slots, _home(slots, keys[i]) * BUCKET)
+    for i in range(min(LOOK_AHEAD, len(keys))):
+        prefetch(slots, home_bucket(slots, keys[i]) * BUCKET)
     for i in range(len(keys)):
-        prefetch(slots, _home(slots, keys[np.uint64(min(i + _LOOK_AHEAD, last))]) * BUCKET)
+        prefetch(slots, home_bucket(slots, keys[np.uint64(min(i + LOOK_AHEAD, last))]) * BUCKET)
         rows[i] = find_row(slots, keys[i])
     return rows
 
@@ -96,7 +96,7 @@ def _add(slots: Slots, keys: Keys, size: int) -> tuple[NDArray[np.int32], int]:
         if rows[i] == 0 and keys[i] != 0:
             rows[i] = find_row(slots, keys[i])  # an earlier key of this call may be the same
             if rows[i] == 0:
-                bucket, slot = int(_home(slots, keys[i])), 0
+                bucket, slot = int(home_bucket(slots, keys[i])), 0
                 while slots[bucket, BUCKET - 1] != 0:
                     bucket = bucket + 1 if bucket + 1 < len(slots) else 0
                 while slots[bucket, slot] != 0:

@@ -73,9 +73,9 @@ class Lexicon:
 
     def describe(self, units: Units) -> Units:
         forms, names = self.forms, self.names
-        values = _describe(
-            units.values, units.offsets, forms.index.slots, forms.values, names.index.slots, names.values
-        )
+        values = np.empty((len(units.values), len(_COLUMNS)), np.uint32)
+        entries = (forms.index.slots, forms.values, names.index.slots, names.values)
+        _describe(units.values, units.offsets, *entries, values)
         return Units(units.docs, DESCRIBED, values, units.offsets)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -117,9 +117,9 @@ def _describe(
     forms: Values,
     name_slots: Slots,
     names: Values,
-) -> Table:
+    described: Table,
+) -> None:
     size = len(table)
-    described = np.empty((size, _NAME_TYPE + 1), np.uint32)
     keys = np.empty(2 * size, np.uint64)
     for i in range(size):
         keys[2 * i], keys[2 * i + 1] = _form_key(table[i, FORM]), _form_key(table[i, HEAD])
@@ -135,30 +135,27 @@ def _describe(
     for text in range(len(offsets) - 1):
         for start in range(offsets[text], offsets[text + 1], _BLOCK):
             _mark_names(described, start, offsets[text + 1], name_slots, names)
-    return described
 
 
 @kernel
 def _mark_names(table: Table, start: int, text_end: int, slots: Slots, names: Values) -> None:
     """Mark the longest name at each morpheme of a block that no earlier name covers. Spaces don't count."""
     stop = min(start + _BLOCK, text_end)
-    keys = np.empty((stop - start) * LONGEST_NAME, np.uint64)
-    spans = np.empty((len(keys), 3), np.int64)  # first unit, last unit, characters
+    keys = np.empty((stop - start) * LONGEST_NAME + 1, np.uint64)
+    spans = np.empty((len(keys), 3), np.int32)  # first unit, last unit, characters
     count = 0
     for first in range(start, stop):
         if table[first, PLACE] != FIRST and table[first, PLACE] != ONLY:
             continue
-        state, length = np.uint64(0), 0
-        for last in range(first, text_end):
-            if table[last, KIND] == BREAK or length == LONGEST_NAME:
-                break
-            if table[last, KIND] != SPACE:
-                state, length = _extended(state, table[last, CHAR]), length + 1
-                # MeCab often joins an unknown name's end to its particle, so a name may end anywhere.
-                if (length >= 2 and table[last, PLACE] >= LAST) or 3 <= length <= 5:
-                    keys[count] = state >> np.uint64(24)
-                    spans[count, 0], spans[count, 1], spans[count, 2] = first, last, length
-                    count += 1
+        state, length, last = np.uint64(0), 0, first
+        while last < text_end and length < LONGEST_NAME and table[last, KIND] != BREAK:
+            state, length = _extended(state, table[last, CHAR]), length + 1
+            # Written in any case and kept by counting it, as a branch here would be a coin toss.
+            keys[count] = state >> np.uint64(24)
+            spans[count, 0], spans[count, 1], spans[count, 2] = first, last, length
+            # MeCab often joins an unknown name's end to its particle, so a name may end anywhere.
+            count += (length >= 2) & ((table[last, PLACE] >= LAST) | ((length >= 3) & (length <= 5)))
+            last += 1 + (table[min(last + 1, text_end - 1), KIND] == SPACE)
     rows = find_rows(slots, keys[:count])
     marked = -1  # where the latest name starts; its longer candidates follow, and overwrite it
     for c in range(count):

@@ -69,9 +69,9 @@ def match_in_bucket(typing_context: Any, slots: Any, index: Any, key: Any) -> An
 
 @intrinsic
 def sum_strip(
-    typing_context: Any, weights: Any, places: Any, column: Any, scale: Any, out: Any, index: Any
+    typing_context: Any, weights: Any, places: Any, unit: Any, column: Any, scale: Any, out: Any, index: Any
 ) -> Any:
-    """out[index:][:STRIP] = scale * sum(weights.flat[place + column:][:STRIP] for place in places)"""
+    """out[index:][:STRIP] = scale * sum(weights.flat[place + column:][:STRIP] for place in places[unit])"""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         floats = ir.VectorType(ir.FloatType(), STRIP)
@@ -80,13 +80,15 @@ def sum_strip(
         summed = ir.VectorType(_I32, STRIP) if quantised else floats
         total = cgutils.alloca_once_value(builder, ir.Constant(summed, None))
         listed = context.make_array(places)(context, builder, args[1])
-        with cgutils.for_range(builder, listed.nitems) as loop:
-            place = builder.add(builder.load(builder.gep(listed.data, [loop.index])), args[2])
+        count = builder.extract_value(listed.shape, 1)
+        own = builder.gep(listed.data, [builder.mul(args[2], count)])
+        with cgutils.for_range(builder, count) as loop:
+            place = builder.add(builder.load(builder.gep(own, [loop.index])), args[3])
             row = _load(builder, _address(context, builder, weights, args[0], place), stored)
             add, row = (builder.add, builder.sext(row, summed)) if quantised else (builder.fadd, row)
             builder.store(add(builder.load(total), row), total)
         result = builder.sitofp(builder.load(total), floats) if quantised else builder.load(total)
-        target = builder.bitcast(_address(context, builder, out, args[4], args[5]), floats.as_pointer())
-        builder.store(builder.fmul(result, _spread(builder, args[3], STRIP)), target, align=1)
+        target = builder.bitcast(_address(context, builder, out, args[5], args[6]), floats.as_pointer())
+        builder.store(builder.fmul(result, _spread(builder, args[4], STRIP)), target, align=1)
 
-    return types.void(weights, places, types.int64, types.float32, out, types.int64), build
+    return types.void(weights, places, types.int64, types.int64, types.float32, out, types.int64), build

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .index import KeyIndex, Slots, find_rows, pack_keys, unpack_keys
-from .simd import STRIP, aligned_zeros, prefetch, sum_strip
-from .templates import Keys
+from .index import LOOK_AHEAD, KeyIndex, Slots, find_row, home_bucket, pack_keys, unpack_keys
+from .simd import BUCKET, STRIP, aligned_zeros, match_in_bucket, prefetch, sum_strip
+from .templates import Keys, Templates, write_keys
 
 Floats = NDArray[np.float32]
 
+_TILE = 128  # units whose rows are fetched before any is summed
 _PIECE = 1 << 16  # bytes
 _SETTLED = 4.0  # the squared gradient that a loaded weight is taken to have seen
 _DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient makes a small step
@@ -46,9 +47,21 @@ class WeightTable:
     def __reduce__(self) -> tuple[Any, ...]:
         return WeightTable.from_dict, (self.to_dict(),)  # a plain copy would lose the padding
 
-    def score(self, keys: Keys, out: Floats) -> None:
-        """Write the (N, width) scores of (T, N) keys to a flat array that has `STRIP` values to spare."""
-        _score(self.index.slots, self.weights, keys, self.width, self.scale, out)
+    def _room(self, size: int) -> Floats:
+        """For `size` rows of scores, and for a strip to run past the last."""
+        return np.empty((size + STRIP // self.width + 1, self.width), np.float32)
+
+    def score(self, keys: Keys) -> Floats:
+        """(N, width) the scores of (T, N) keys."""
+        scores = self._room(keys.shape[1])
+        _score(self.index.slots, self.weights, self.scale, keys, scores, 0)
+        return scores[: keys.shape[1]]
+
+    def score_units(self, templates: Templates, values: NDArray[np.uint32]) -> Floats:
+        """The same from the units' values, with no more keys at a time than fit in the processor's cache."""
+        scores = self._room(len(values))
+        _score_units(self.index.slots, self.weights, self.scale, values, *templates.program, scores)
+        return scores[: len(values)]
 
     def rows(self, keys: Keys) -> Floats:
         """(..., width) each key's weights; zeros for an absent one."""
@@ -124,23 +137,54 @@ class WeightTable:
 
 
 @kernel
-def _score(slots: Slots, weights: NDArray[Any], keys: Keys, width: int, scale: float, out: Floats) -> None:
+def _score_units(
+    slots: Slots,
+    weights: NDArray[Any],
+    scale: float,
+    values: NDArray[np.uint32],
+    anchors: NDArray[np.int64],
+    atoms: NDArray[np.int64],
+    terms: NDArray[np.int64],
+    seeds: Keys,
+    out: Floats,
+) -> None:
+    for first in range(0, len(values), _TILE):
+        keys = np.empty((len(seeds), min(_TILE, len(values) - first)), np.uint64)
+        write_keys(values, first, anchors, atoms, terms, seeds, keys)
+        _score(slots, weights, scale, keys, out, first)
+
+
+@kernel
+def _score(slots: Slots, weights: NDArray[Any], scale: float, keys: Keys, out: Floats, at: int) -> None:
+    """Write the keys' scores from row `at` on."""
     templates, size = keys.shape
-    stride = weights.shape[1]
-    rows = find_rows(slots, keys.reshape(templates * size))
-    places = np.empty((2, templates), np.int64)
+    stride, width = weights.shape[1], out.shape[1]
+    homes, places = np.empty(templates * _TILE + LOOK_AHEAD, np.int64), np.empty((_TILE, templates), np.int64)
     line = 64 // weights.itemsize
-    for j in range(size + 1):
-        if j < size:  # fetch this unit's rows while summing the last one's
-            for t in range(templates):
-                place = np.int64(rows[np.uint64(t * size + j)]) * stride
-                places[j & 1, t] = place
-                prefetch(weights, place)
+    for first in range(0, size, _TILE):
+        count = min(_TILE, size - first)
+        for t in range(templates):
+            for j in range(count):
+                homes[np.uint64(t * count + j)] = home_bucket(slots, keys[t, np.uint64(first + j)])
+        for i in range(LOOK_AHEAD):
+            homes[templates * count + i] = 0
+            prefetch(slots, homes[i] * BUCKET)
+        for t in range(templates):
+            for j in range(count):
+                prefetch(slots, homes[np.uint64(t * count + j + LOOK_AHEAD)] * BUCKET)
+                key, home = keys[t, np.uint64(first + j)], homes[np.uint64(t * count + j)]
+                row = match_in_bucket(slots, home * BUCKET, key)
+                if (slots[np.uint64(home), BUCKET - 1] != 0) & (row == 0):
+                    row = find_row(slots, key)
+                places[j, t] = row * stride
+                prefetch(weights, row * stride)
                 if stride > line:
-                    prefetch(weights, place + line)
-        if j > 0:
+                    prefetch(weights, row * stride + line)
+        for j in range(count):
             for column in range(0, width, STRIP):
-                sum_strip(weights, places[~j & 1], column, np.float32(scale), out, (j - 1) * width + column)
+                sum_strip(
+                    weights, places, j, column, np.float32(scale), out, (at + first + j) * width + column
+                )
 
 
 @kernel

@@ -38,7 +38,7 @@ class Templates:
         anchors: dict[tuple[int, int, int], int] = {}  # (earlier anchor, link column, sign); 0 is the unit
         atoms: dict[tuple[int, int], int] = {}  # (anchor, column)
         parsed = [parse_template(template) for template in templates]
-        self._terms = np.full((len(parsed), max(map(len, parsed), default=0) + 1), -1, np.int64)
+        terms_of = np.full((len(parsed), max(map(len, parsed), default=0) + 1), -1, np.int64)
         for t, terms in enumerate(parsed):
             for k, (name, offset) in enumerate(terms):
                 if name not in schema.attributes:
@@ -51,29 +51,36 @@ class Templates:
                 for _ in range(abs(offset)):
                     step = (anchor, ahead, 1) if offset > 0 else (anchor, back, -1)
                     anchor = anchors.setdefault(step, len(anchors) + 1)
-                self._terms[t, k] = atoms.setdefault((anchor, column), len(atoms))
-        self._anchors = np.array(list(anchors), np.int64).reshape(-1, 3)
-        self._atoms = np.array(list(atoms), np.int64).reshape(-1, 2)
+                terms_of[t, k] = atoms.setdefault((anchor, column), len(atoms))
         names = ["+".join(f"{name}[{offset}]" for name, offset in terms) for terms in parsed]
         digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
-        self._seeds = np.frombuffer(digests, "<u8").copy()
+        self.seeds = np.frombuffer(digests, "<u8").copy()
+        self.program = (
+            np.array(list(anchors), np.int64).reshape(-1, 3),
+            np.array(list(atoms), np.int64).reshape(-1, 2),
+            terms_of,
+            self.seeds,
+        )
 
     def keys(self, values: NDArray[np.uint32], start: int, end: int) -> Keys:
         """(templates, end - start) the features of units start:end."""
-        return _keys(values, start, end, self._anchors, self._atoms, self._terms, self._seeds)
+        keys = np.empty((len(self.seeds), end - start), np.uint64)
+        write_keys(values, start, *self.program, keys)
+        return keys
 
 
 @kernel
-def _keys(
+def write_keys(
     values: NDArray[np.uint32],
     start: int,
-    end: int,
     anchors: NDArray[np.int64],
     atoms: NDArray[np.int64],
     terms: NDArray[np.int64],
     seeds: Keys,
-) -> Keys:
-    size = end - start
+    keys: Keys,
+) -> None:
+    """Fill (templates, size) `keys` with the features of the units from `start` on."""
+    size = keys.shape[1]
     rows = np.empty((len(anchors) + 1, size), np.int64)  # -1: past a break
     for j in range(size):
         rows[0, j] = start + j
@@ -92,7 +99,6 @@ def _keys(
             value = values[np.uint64(max(row, 0)), column]
             found[a, j] = value if row >= 0 else 0xFFFFFFFF
 
-    keys = np.empty((len(seeds), size), np.uint64)
     for t in range(len(seeds)):
         key, seed = keys[t], seeds[t]
         for j in range(size):
@@ -106,4 +112,3 @@ def _keys(
             k += 1
         for j in range(size):
             key[j] = max((key[j] * np.uint64(0xD6E8FEB86659FD93)) >> np.uint64(24), np.uint64(1))
-    return keys

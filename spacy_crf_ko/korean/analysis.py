@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel
+from ..jit import int64, kernel, lean_kernel
 from .cleaning import BREAK, DIGIT, KINDS, LOWER, PLAIN, SPACE, SYLLABLE, UPPER, code_points, write_units
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text
@@ -91,11 +91,12 @@ def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
 
 def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysis:
     typed, bases = code_points(texts), _offsets(texts)
-    table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty_like(bases)
-    codes, pieces = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets)
-    cleaned, parse, size = to_text(codes), parser(binding), len(codes)
+    table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty(len(bases), np.int64)
+    codes, pieces = np.empty(len(typed), np.uint32), np.empty((len(typed), 3), np.int64)
+    size, count = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets, codes, pieces)
+    cleaned, parse = to_text(codes[:size]), parser(binding)
     first, outputs = 0, []
-    for start, end, is_cut_off in pieces.tolist():
+    for start, end, is_cut_off in pieces[:count].tolist():
         outputs.append(parse(cleaned[start:end]))
         if is_cut_off and (end == size or end - first >= _AT_ONCE):
             _tabulate(table, codes, first, end, to_codes("".join(outputs)))
@@ -108,15 +109,21 @@ def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysi
 
 @kernel
 def _describe_characters(
-    typed: Codes, bases: Offsets, plain: Codes, kind_of: NDArray[np.uint8], table: Table, offsets: Offsets
-) -> tuple[Codes, NDArray[np.int64]]:
-    """Fill what needs no MeCab. Returns the cleaned codes, and (P, 3) pieces of them for MeCab.
+    typed: Codes,
+    bases: Offsets,
+    plain: Codes,
+    kind_of: NDArray[np.uint8],
+    table: Table,
+    offsets: Offsets,
+    codes: Codes,
+    pieces: NDArray[np.int64],
+) -> tuple[int, int]:
+    """Fill what needs no MeCab, and cut the cleaned `codes` for it. Returns how many units and pieces.
 
     A piece is its start, its end, and whether no link crosses that end. It ends after a break, or
     at a space within `_PIECE` units.
     """
-    codes, kinds = np.empty(len(typed), np.uint32), np.empty(len(typed), np.uint8)
-    bounds, pieces = np.empty(len(typed) + 1, np.uint32), np.empty((len(typed), 3), np.int64)
+    kinds, bounds = np.empty(len(typed), np.uint8), np.empty(len(typed) + 1, np.uint32)
     offsets[0] = count = 0
     for text in range(len(bases) - 1):
         first = offsets[text]
@@ -155,7 +162,7 @@ def _describe_characters(
         if pieces[p, 2]:
             end = pieces[p, 1]
             table[end, CHAR_BACK] = table[end - 1, CHAR_AHEAD] = table[end, JOINED] = 0
-    return codes[: offsets[len(offsets) - 1]], pieces[:count]
+    return offsets[len(offsets) - 1], count
 
 
 @kernel
@@ -231,7 +238,7 @@ def _read_morphemes(table: Table, codes: Codes, output: Codes) -> NDArray[np.uin
     return is_nominal
 
 
-@kernel
+@lean_kernel
 def _describe_words(table: Table, codes: Codes, is_nominal: NDArray[np.uint8]) -> None:
     start = 0
     for end in range(1, len(codes) + 1):
@@ -256,7 +263,7 @@ def _describe_words(table: Table, codes: Codes, is_nominal: NDArray[np.uint8]) -
             start = end
 
 
-@kernel
+@lean_kernel
 def _link(table: Table, place: int, back: int) -> None:
     """Fill columns `back` and `back + 1` with links between the stretches that column `place` marks."""
     size = len(table)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jit import int64, kernel
+from ..jit import int64, lean_kernel
 from .hangul import FIRST_LEAD, FIRST_SYLLABLE, FIRST_TAIL, FIRST_VOWEL, TAILS, TYPED_LETTERS
 from .hashing import Codes, to_codes
 
@@ -76,7 +76,7 @@ def clean(text: str) -> Cleaned:
     return Cleaned(typed, codes[:count], kinds[:count], bounds[: count + 1])
 
 
-@kernel
+@lean_kernel
 def write_units(
     typed: Codes,
     plain: Codes,
@@ -134,7 +134,7 @@ def write_units(
     return n
 
 
-@kernel
+@lean_kernel
 def _ends_sentence(codes: Codes, kinds: NDArray[np.uint8], n: int) -> bool:
     """Whether the first n units end in Hangul and then full stops, question or exclamation marks."""
     i = n - 1

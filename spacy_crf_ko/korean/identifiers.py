@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel
+from ..jit import int64, lean_kernel
 from .addresses import COUNTERS, find_addresses
 from .analysis import CHAR, END, START, Analysis, Offsets, Table
 from .hashing import to_text
@@ -54,8 +54,9 @@ _CLASSES = _character_classes()
 def find_identifiers(analysis: Analysis) -> dict[int, list[Hit]]:
     """By the number of each text that has any: sorted spans that don't overlap, in its characters."""
     table, offsets, found = analysis.table, analysis.offsets, {}
-    for text, possible in enumerate(_scan_texts(table, offsets, _CLASSES).tolist()):
-        if possible and (hits := _find(table[offsets[text] : offsets[text + 1]], possible)):
+    possible = np.empty(len(analysis.texts), np.int64)
+    for text in possible.nonzero()[0].tolist() if _scan_texts(table, offsets, _CLASSES, possible) else ():
+        if hits := _find(table[offsets[text] : offsets[text + 1]], int(possible[text])):
             found[text] = hits
     return found
 
@@ -86,20 +87,24 @@ def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
     yield from numbers
 
 
-@kernel
+@lean_kernel
 def _code(table: Table, i: int) -> int:
     return min(int64(table[i, CHAR]), 0xFFFF) if i < len(table) else 0
 
 
-@kernel
-def _scan_texts(table: Table, offsets: Offsets, classes: NDArray[np.uint8]) -> NDArray[np.int64]:
-    possible = np.empty(len(offsets) - 1, np.int64)
+@lean_kernel
+def _scan_texts(
+    table: Table, offsets: Offsets, classes: NDArray[np.uint8], possible: NDArray[np.int64]
+) -> int:
+    """Fills (B,) `possible` with each text's flags, and returns them all."""
+    flags = 0
     for text in range(len(possible)):
         possible[text] = _scan(table[offsets[text] : offsets[text + 1]], classes)
-    return possible
+        flags |= possible[text]
+    return flags
 
 
-@kernel
+@lean_kernel
 def _scan(table: Table, classes: NDArray[np.uint8]) -> int:
     """Flags for the families of patterns that could match."""
     possible = digits = digit_likes = gap = 0
@@ -132,7 +137,7 @@ def _scan(table: Table, classes: NDArray[np.uint8]) -> int:
     return possible
 
 
-@kernel
+@lean_kernel
 def _is_web_sign(before: int, code: int, following: int, classes: NDArray[np.uint8]) -> bool:
     """Whether this is the mark of @, 골뱅이, (at), :// or a.com."""
     if code == ord("."):

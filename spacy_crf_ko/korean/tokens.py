@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel
+from ..jit import int64, kernel, lean_kernel
 from .analysis import END, FIRST, JOINED, KIND, ONLY, PLACE, START, Analysis, Offsets, Table
 from .cleaning import BREAK
 
@@ -16,7 +16,7 @@ def mecab_tokens(analysis: Analysis, edges: NDArray[np.uint8] | None = None) -> 
     return _mecab_tokens(analysis.table, analysis.offsets, analysis.typed, analysis.bases, edges)
 
 
-@kernel
+@lean_kernel
 def whitespace_token_start(table: Table, typed: NDArray[np.uint32], unit: int) -> int:
     """Where a whitespace unit's own token starts: its first " " belongs to the token before it."""
     start = int64(table[unit, START])

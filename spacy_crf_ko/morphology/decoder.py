@@ -15,7 +15,7 @@ from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
 from .inventory import CONTINUES, Inventory
 from .nodes import NO_LABEL, Edges, Ints, Nodes, list_nodes, score_gradients
-from .tokens import Odds, TokenReader, Tokens
+from .tokens import Odds, Path, TokenReader, Tokens
 
 # How far below a character's best a label stays in the lattice: by its own score, and by its path's.
 _BEAMS, _TRAINING_BEAMS = (7.0, 5.5), (14.0, 12.0)
@@ -25,7 +25,7 @@ _NOT_AT_ALL = np.float32(0)
 class Decoding(NamedTuple):
     tokens: Tokens
     nodes: Nodes
-    path: Ints
+    path: Path
 
 
 class Decoder:
@@ -62,14 +62,14 @@ class Decoder:
         if matches is not None and len(matches):
             nodes = self.dictionary.extend(nodes, matches, table, scores, transitions)
         sharpness = self._sharpness if confident else _NOT_AT_ALL
-        path, runs, confidences, failed = _best_runs(
-            *nodes, units.offsets, *self._transitions, sharpness, *self._tempered
-        )
+        room = len(table) + 1
+        steps, runs, odds = np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(room)
+        model = (*self._transitions, sharpness, *self._tempered)
+        count, failed = _best_runs(nodes.columns, nodes.scores, units.offsets, *model, steps, runs, odds)
         if failed >= 0:
             raise NoPathError(failed)
-        return Decoding(
-            self._reader.read(analysis, first, units, nodes, path, runs, confidences), nodes, path
-        )
+        path = Path(steps, runs, odds[:count])
+        return Decoding(self._reader.read(analysis, first, units, nodes, path), nodes, path)
 
     def loss(self, units: Units, scores: Floats, gold: Ints, margin: float) -> Loss:
         """`gold` is (N,) labels, or -1 where unknown."""
@@ -98,10 +98,13 @@ def _best_runs(
     tempered: Floats,
     tempered_start: Floats,
     tempered_end: Floats,
-) -> tuple[Ints, Offsets, Odds, int]:
-    """The best path, where each token's run of nodes begins in it, and the runs' probabilities.
+    path: Ints,
+    runs: Offsets,
+    odds: Odds,
+) -> tuple[int, int]:
+    """Fill the last three as in `Path`. Returns the number of runs, and a text that has no path or -1.
 
-    Last comes a text that has no path, or -1. Through a `Lattice`, a sentence would take twice as long.
+    Through a `Lattice`, a sentence would take three times as long.
     """
     count = len(scores)
     starts, ends, left, right = nodes[0][:count], nodes[1][:count], nodes[2][:count], nodes[3][:count]
@@ -111,20 +114,14 @@ def _best_runs(
         starts, ends, left, right, offsets, node_offsets, end_offsets, by_end
     )[3]
     graph = (starts, left, right, offsets, node_offsets, end_offsets, by_end)
-    forward, previous, path = (
-        np.empty(count, np.float64),
-        np.empty(count, np.int32),
-        np.empty(count, np.int32),
-    )
+    forward, previous = np.empty(count, np.float64), np.empty(count, np.int32)
     first, failed = lattice_kernels.viterbi(*graph, scores, transitions, start, end, forward, previous, path)
-    path = path[first:]
-
-    runs, made = np.empty(len(path) + 1, np.int64), 0
-    for step in range(len(path)):
+    made = 0
+    for step in range(len(path) - first):
+        path[step] = node = path[first + step]
         runs[made] = step
-        made += step == 0 or nodes[4, path[step]] == NO_LABEL or left[path[step]] % 3 != CONTINUES
-    runs[made] = len(path)
-    runs, probabilities = runs[: made + 1], np.zeros(made, np.float64)
+        made += step == 0 or nodes[4, node] == NO_LABEL or left[node] % 3 != CONTINUES
+    runs[made] = len(path) - first
     if sharpness and failed < 0:
         sharp, masses = np.empty(count, np.float32), np.empty(count, np.float32)
         for node in range(count):
@@ -137,6 +134,6 @@ def _best_runs(
         if failed < 0:
             lattice_kernels.backward_pass(starts, end_offsets, by_end, edges[:used], masses, marginals)
             lattice_kernels.run_probabilities(
-                path, runs, starts, ends, left, right, sharp, tempered, forward, marginals, probabilities
+                path, runs, starts, ends, left, right, sharp, tempered, forward, marginals, odds[:made]
             )
-    return path, runs, probabilities, failed
+    return made, failed

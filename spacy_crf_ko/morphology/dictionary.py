@@ -12,7 +12,7 @@ from ..features.index import KeyIndex, Slots, find_row
 from ..features.table import Floats
 from ..features.templates import Keys
 from ..formats.user_words import UserWord
-from ..jit import kernel
+from ..jit import kernel, lean_kernel
 from ..korean.analysis import CHAR, JOINED, KIND, Table
 from ..korean.cleaning import BREAK, SYLLABLE, clean
 from ..korean.conjugation import stem_shapes
@@ -185,7 +185,7 @@ def _match(
     return matches[:count]
 
 
-@kernel
+@lean_kernel
 def _merge(
     table: Table,
     scores: Floats,

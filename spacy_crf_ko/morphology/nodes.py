@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.table import Floats
-from ..jit import kernel
+from ..jit import kernel, lean_kernel
 from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
 from ..korean.cleaning import BREAK, SPACE
 from .inventory import CONTINUES, FIRST_PART, KINDS_FROM, LAST_PART, LEFT, RIGHT, SPELLING_PART, Inventory
@@ -59,13 +59,13 @@ def list_nodes(
         room *= 4
 
 
-@kernel
+@lean_kernel
 def node_end(table: Table, end: int) -> int:
     """A node takes in the space after it, so that transitions reach from word to word."""
     return end + 1 if end < len(table) and table[end, KIND] == SPACE else end
 
 
-@kernel
+@lean_kernel
 def opens_word(table: Table, unit: int) -> bool:
     return table[unit, WORD_PLACE] == FIRST or table[unit, WORD_PLACE] == ONLY
 
@@ -117,12 +117,14 @@ def _list_nodes(
         first, listed = np.uint64(offsets[code]), np.uint64(offsets[code + 1] - offsets[code])
         if count + listed >= len(node_scores):
             return -1
-        row = scores[i]
         best = best_beginning = np.float32(-np.inf)
         for c in range(listed):
             label = np.uint32(candidates[first + c])
-            score = row[np.uint32(labels[label, FIRST_PART])] + row[np.uint32(labels[label, LAST_PART])]
-            score += row[np.uint32(labels[label, SPELLING_PART])]
+            score = (
+                scores[i, np.uint32(labels[label, FIRST_PART])]
+                + scores[i, np.uint32(labels[label, LAST_PART])]
+            )
+            score += scores[i, np.uint32(labels[label, SPELLING_PART])]
             begins = np.uint32(labels[label, LEFT]) % np.uint32(3) != CONTINUES
             found[c] = score = score if begins or not must_begin else np.float32(-np.inf)
             best = max(best, score)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Table
 from ..korean.cleaning import BREAK, EMOJI, LETTER, SYLLABLE
 from ..korean.tagset import is_bound, is_ending, universal_pos
@@ -27,7 +27,7 @@ def tag_role(tag: str) -> int:
     return BOUND if is_bound(tag) else CONTENT
 
 
-@kernel
+@lean_kernel
 def _ends_line(table: Table, typed: NDArray[np.uint32], unit: int) -> bool:
     for i in range(table[unit, START], table[unit, END]):
         if 10 <= typed[i] <= 13 or typed[i] == 0x85 or typed[i] == 0x2028 or typed[i] == 0x2029:
@@ -35,7 +35,7 @@ def _ends_line(table: Table, typed: NDArray[np.uint32], unit: int) -> bool:
     return False
 
 
-@kernel
+@lean_kernel
 def _closing(table: Table, typed: NDArray[np.uint32], unit: int, last: int) -> int:
     """The unit that closes the quotation or bracket which this one opens, or -1."""
     code = table[unit, CHAR]
@@ -51,7 +51,7 @@ def _closing(table: Table, typed: NDArray[np.uint32], unit: int, last: int) -> i
     return -1
 
 
-@kernel
+@lean_kernel
 def mark_sentences(
     table: Table,
     typed: NDArray[np.uint32],

@@ -1,14 +1,15 @@
 """From the best path to tokens, each with its reading."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, compress
+from operator import not_
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..features.units import Units
-from ..jit import int64, kernel
+from ..jit import int64, kernel, lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Analysis, Table
 from ..korean.cleaning import BREAK, SYLLABLE
 from ..korean.spelling import Label, Morpheme, join_pieces
@@ -39,6 +40,14 @@ class Reading(NamedTuple):
         form, tag = morphemes[0]
         lemma = form + "다" if conjugates(tag) else form
         return cls(morphemes, "+".join(tag for _, tag in morphemes), universal_pos(tag), lemma, label, id)
+
+
+class Path(NamedTuple):
+    """The best way through a batch's nodes, in R runs that are a token each."""
+
+    nodes: Ints  # may have room to spare
+    runs: Longs  # (R + 1 or more,) where each starts in `nodes`
+    odds: Odds  # (R,) its probability
 
 
 class Tokens(NamedTuple):
@@ -73,11 +82,9 @@ class Tokens(NamedTuple):
         return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))
 
 
-def places_of_none(values: list[Any]) -> Iterator[int]:
-    """Where a cache had no value. No Python runs for the others."""
-    place = -1
-    for _ in range(values.count(None)):
-        yield (place := values.index(None, place + 1))
+def places_of_none(values: list[Any]) -> list[int]:
+    """Where a cache of values that are never empty had none. No Python runs for the others."""
+    return [] if all(values) else list(compress(range(len(values)), map(not_, values)))
 
 
 class TokenReader:
@@ -90,21 +97,15 @@ class TokenReader:
         self._as_typed[len(inventory.tags)] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
         self._readings = dict(self._as_typed)
 
-    def read(
-        self,
-        analysis: Analysis,
-        first: int,
-        units: Units,
-        nodes: Nodes,
-        path: Ints,
-        runs: Longs,
-        odds: Odds,
-    ) -> Tokens:
-        """A token for each of the `runs` of the path, and for whitespace. `odds` are their confidences."""
-        texts = (units.values, units.offsets, analysis.typed, analysis.bases, first)
-        offsets, rows, confidences = _cut_tokens(
-            *texts, nodes.columns, path, runs, odds, self._inventory.table, self._roles
-        )
+    def read(self, analysis: Analysis, first: int, units: Units, nodes: Nodes, path: Path) -> Tokens:
+        """A token for each run of the path, and for whitespace. `units` are of the texts from `first` on."""
+        table, offsets = units.values, np.empty(len(units.offsets), np.int64)
+        rows, confidences = np.empty((6, len(table)), np.int64), np.empty(len(table), np.float32)
+        texts = (table, units.offsets, analysis.typed, analysis.bases, first)
+        labels = (nodes.columns, self._inventory.table, self._roles)
+        filled = (offsets, rows, confidences, np.empty((len(table), 3), np.int64))
+        count = _cut_tokens(*texts, *labels, path.nodes, path.runs, path.odds, *filled)
+        rows, confidences = rows[:, :count].copy(), confidences[:count]
         keys = rows[_KEY].tolist()
         if len(self._readings) > _CACHED_READINGS:
             self._readings = dict(self._as_typed)
@@ -113,8 +114,8 @@ class TokenReader:
         for t in places_of_none(readings):
             if keys[t] not in known:
                 text = analysis.texts[first + int(offsets.searchsorted(t, "right")) - 1]
-                run = path[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
-                known[keys[t]] = self._spell_out(text, units.values, nodes, run)
+                run = path.nodes[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
+                known[keys[t]] = self._spell_out(text, table, nodes, run)
             readings[t] = known[keys[t]]
         return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
 
@@ -145,7 +146,7 @@ def _mixed(key: np.uint64, value: int) -> np.uint64:
     return key ^ key >> np.uint64(29)
 
 
-@kernel
+@lean_kernel
 def _cut_tokens(
     table: Table,
     unit_offsets: Longs,
@@ -153,16 +154,18 @@ def _cut_tokens(
     bases: Longs,
     first_text: int,
     nodes: Ints,
+    labels: Ints,
+    roles: Longs,
     path: Ints,
     runs: Longs,
     odds: Odds,
-    labels: Ints,
-    roles: Longs,
-) -> tuple[Longs, Longs, NDArray[np.float32]]:
-    """The offsets, rows and confidences of `Tokens`."""
+    offsets: Longs,
+    rows: Longs,
+    confidences: NDArray[np.float32],
+    described: Longs,
+) -> int:
+    """Fill `offsets`, `rows` and `confidences` as in `Tokens`. Returns the number of tokens."""
     starts, ends, left, right, node_labels = nodes[0], nodes[1], nodes[2], nodes[3], nodes[4]
-    offsets, confidences = np.empty(len(unit_offsets), np.int64), np.empty(len(table), np.float32)
-    rows, described = np.empty((6, len(table)), np.int64), np.empty((len(table), 3), np.int64)
     offsets[0] = count = run = 0
     for text in range(len(unit_offsets) - 1):
         first_unit, last_unit = unit_offsets[text], unit_offsets[text + 1]
@@ -207,4 +210,4 @@ def _cut_tokens(
             table, typed, first_unit, last_unit, described[done:count], rows[SENTENCE_START][done:count]
         )
         offsets[text + 1] = count
-    return offsets, rows[:, :count].copy(), confidences[:count]
+    return count

@@ -28,7 +28,7 @@ from .transitions import Transitions
 Item = TypeVar("Item", str, Doc)
 
 FORMAT_VERSION = 1
-_BATCH_TOKENS = 16_000  # a batch of long texts closes early
+_BATCH_TOKENS = 8_000  # the longer Docs wait in a batch, the more the garbage collector works
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
@@ -73,7 +73,7 @@ class CrfPipe(TrainablePipe):
 
     def windows(self, units: Units) -> Iterable[tuple[int, int, Units]]:
         """(first text, first unit, units) of the parts to decode one at a time, which bounds memory."""
-        return units.windows() if len(units) > WINDOW and self._works_in_windows else [(0, 0, units)]
+        return units.windows() if len(units.values) > WINDOW and self._works_in_windows else [(0, 0, units)]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in batches(stream, batch_size, _BATCH_TOKENS if self._works_in_windows else sys.maxsize):
@@ -88,7 +88,7 @@ class CrfPipe(TrainablePipe):
         """(N, K) scores, which the caller may overwrite."""
         if not self.model.has_dim("nO"):
             raise ValueError(f"{self.name} has no weights: train it, or call nlp.initialize() first.")
-        if len(units) == 0:
+        if len(units.values) == 0:
             return np.zeros((0, self.model.get_dim("nO")), np.float32)
         return to_numpy(self.model.predict(units))
 

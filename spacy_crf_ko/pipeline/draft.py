@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 
 from ..extensions import span_key
 from ..features.units import Units
-from ..jit import kernel
+from ..jit import lean_kernel
 from ..korean.analysis import END, START, Analysis, Offsets, Table
 from ..korean.hashing import Codes
 from ..korean.tokens import mecab_tokens
@@ -60,11 +60,13 @@ class Draft:
         """Each is built only when it is asked for, so the garbage collector seldom meets one."""
         vocab, analysis, tokens = self.vocab, self.analysis, self.tokens
         offsets, rows = mecab_tokens(analysis, self.edges) if tokens is None else tokens[:2]
-        spelled, spaces = _spell_words(analysis.typed, analysis.bases, offsets, rows)
-        words = np.ndarray((), f"U{len(spelled)}", spelled).item().split(chr(_BETWEEN_WORDS))
+        count = rows.shape[1]
+        spelled, spaces = np.empty(len(analysis.typed) + count, np.uint32), np.empty(count, np.bool_)
+        size = _spell_words(analysis.typed, analysis.bases, offsets, rows, spelled, spaces)
+        words = np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))
         orths, has_space = list(map(vocab.strings.add, words[:-1])), spaces.tolist()
         names = _ENTITY_COLUMNS if tokens is None else _COLUMNS
-        columns = np.empty((len(orths), len(names)), np.uint64)
+        columns = np.empty((count, len(names)), np.uint64)
         entities = (self.entity_labels, self.edges, OUTSIDE if self.has_all_entities else 0)
         tags = (self.tags, np.array(orths, np.uint64))
         is_annotated = _annotate(analysis.table, analysis.offsets, offsets, rows, *entities, *tags, columns)
@@ -77,7 +79,7 @@ class Draft:
             yield doc
 
 
-@kernel
+@lean_kernel
 def _mark_units(
     table: Table, offsets: Offsets, spans: Hashes, edge: int, labels: Hashes, edges: Edges
 ) -> None:
@@ -95,12 +97,11 @@ def _mark_units(
             edges[unit] = max(edges[unit], edge)
 
 
-@kernel
+@lean_kernel
 def _spell_words(
-    typed: Codes, bases: Offsets, offsets: Offsets, rows: Longs
-) -> tuple[Codes, NDArray[np.bool_]]:
-    """The tokens' characters, each token followed by `_BETWEEN_WORDS`; and which have a space after them."""
-    spelled, spaces = np.empty(len(typed) + rows.shape[1], np.uint32), np.empty(rows.shape[1], np.bool_)
+    typed: Codes, bases: Offsets, offsets: Offsets, rows: Longs, spelled: Codes, spaces: NDArray[np.bool_]
+) -> int:
+    """Write each token's characters and `_BETWEEN_WORDS`, and if a space follows. Returns how many codes."""
     size = 0
     for text in range(len(offsets) - 1):
         base, last = bases[text], offsets[text + 1]
@@ -111,10 +112,10 @@ def _spell_words(
             spelled[size] = _BETWEEN_WORDS
             size += 1
             spaces[t] = rows[1, t] < (rows[0, t + 1] if t + 1 < last else bases[text + 1] - base)
-    return spelled[:size], spaces
+    return size
 
 
-@kernel
+@lean_kernel
 def _annotate(
     table: Table,
     units: Offsets,

@@ -14,12 +14,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import raise_error
 
-from ..korean.analysis import WINDOW, analyse_all
+from ..korean.analysis import analyse_all
 from .base import batches
 from .draft import Draft
 from .tokenizer import MecabTokenizer
 
-_BATCH_CHARACTERS = WINDOW - 1024  # so that most batches are one window
+_BATCH_CHARACTERS = 50_000  # each stage first has to bring its tables back into the processor's cache
 
 
 class OnePassKorean(Korean):

@@ -212,10 +212,10 @@ class CrfMorphologizer(CrfPipe):
             return self.decoder.decode(analysis, 0, units, scores, np.zeros(len(units), np.uint8))
 
         decoding = decode()
-        wanted = self._gold(examples, units)[decoding.nodes.starts[decoding.path]]
+        path = decoding.path.nodes[: decoding.path.runs[len(decoding.path.odds)]]
+        wanted = self._gold(examples, units)[decoding.nodes.starts[path]]
         wrong, unknown = (
-            np.append(0, flags.cumsum())
-            for flags in (wanted != decoding.nodes.labels[decoding.path], wanted < 0)
+            np.append(0, flags.cumsum()) for flags in (wanted != decoding.nodes.labels[path], wanted < 0)
         )
         first, end = decoding.tokens.runs
         judged = (unknown[first] == unknown[end]) & (first < end)

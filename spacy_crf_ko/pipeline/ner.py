@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
 from ..features.units import Units
-from ..jit import kernel
+from ..jit import kernel, lean_kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK
 from ..morphology.nodes import GUESSED_EDGE
@@ -84,7 +84,9 @@ class CrfEntityRecognizer(ChainPipe):
 
     def _best_spans(self, units: Units, scores: Floats, platt: Sequence[float]) -> tuple[Ints, Probabilities]:
         tags, steps = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
-        return _spans(tags, steps, units.values, units.offsets, *platt)
+        spans, confidences = np.empty((len(tags), 4), np.int64), np.empty(len(tags))
+        count = _spans(tags, steps, units.values, units.offsets, platt[0], platt[1], spans, confidences)
+        return spans[:count], confidences[:count]
 
     def find(self, units: Units, scores: Floats) -> list[list[Found]]:
         """Each text's entities on the best path."""
@@ -206,7 +208,7 @@ def log_odds(probabilities: Any) -> Any:
     return np.log(held / (1 - held))
 
 
-@kernel
+@lean_kernel
 def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_whole: bool) -> None:
     """No entity begins or ends on whitespace, or inside what stays whole."""
     size = len(table)
@@ -226,15 +228,21 @@ def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_w
                     scores[i, label + E] = -np.inf
 
 
-@kernel
+@lean_kernel
 def _spans(
-    tags: Ints, steps: NDArray[Any], table: Table, offsets: NDArray[np.int64], slope: float, shift: float
-) -> tuple[Ints, Probabilities]:
-    """(S, 4) each entity's text, first character, end character and label; and (S,) its confidence.
+    tags: Ints,
+    steps: NDArray[Any],
+    table: Table,
+    offsets: NDArray[np.int64],
+    slope: float,
+    shift: float,
+    spans: Ints,
+    confidences: Probabilities,
+) -> int:
+    """Write each entity's text, first character, end character and label, and its confidence.
 
-    A slope of 0 leaves the probabilities as they are.
+    Returns their number. A slope of 0 leaves the probabilities as they are.
     """
-    spans, confidences = np.empty((len(tags), 4), np.int64), np.empty(len(tags), np.float64)
     s = first = 0
     probability = 1.0
     for text in range(len(offsets) - 1):
@@ -256,4 +264,4 @@ def _spans(
                         platt_scaled(probability, slope, shift) if slope else min(probability, 1.0)
                     )
                     s += 1
-    return spans[:s], confidences[:s]
+    return s

@@ -6,7 +6,6 @@ import pytest
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.features.admission import Admission
 from spacy_crf_ko.features.index import KeyIndex
-from spacy_crf_ko.features.simd import STRIP
 from spacy_crf_ko.features.table import WeightTable
 from spacy_crf_ko.features.templates import Templates
 from spacy_crf_ko.features.units import KOREAN, Units
@@ -55,12 +54,11 @@ def test_the_index_behaves_as_a_dict(top):
 def test_scores_are_sums_of_rows(width, dtype):
     rng = np.random.default_rng(width)
     known, rows = rng.integers(1, 1 << 40, 50, np.uint64), rng.integers(-127, 128, (50, width)).astype(dtype)
-    chosen = rng.integers(0, 51, (9, 30))
+    chosen = rng.integers(0, 51, (9, 300))
     table = pickle.loads(pickle.dumps(WeightTable(width, known, rows, 0.5)))
-    out = np.empty(30 * width + STRIP, np.float32)
-    table.score(np.append(known, np.uint64(7))[chosen], out)
+    scores = table.score(np.append(known, np.uint64(7))[chosen])
     expected = np.vstack([rows, np.zeros(width)])[chosen].sum(axis=0) / 2
-    assert out[:-STRIP].reshape(30, width).tolist() == expected.tolist()
+    assert scores.tolist() == expected.tolist()
 
 
 def test_a_feature_waits_for_evidence():

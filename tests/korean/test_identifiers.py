@@ -2,7 +2,6 @@ import random
 import unicodedata
 from pathlib import Path
 
-import numpy as np
 import pytest
 import spacy
 
@@ -34,7 +33,7 @@ def test_the_scan_hides_nothing_from_the_patterns(monkeypatch):
     words = [word for line in LINES for word in parse_markup(line)[0].split()]
     analysis = analyse_all([rng.choice([" ", " ", ""]).join(rng.choices(words, k=3)) for _ in range(3000)])
     gated = identifiers.find_identifiers(analysis)
-    monkeypatch.setattr(identifiers, "_scan_texts", lambda *_: np.full(3000, 7))
+    monkeypatch.setattr(identifiers, "_scan_texts", lambda *given: given[-1].fill(7) or 7)
     assert identifiers.find_identifiers(analysis) == gated
 
 
