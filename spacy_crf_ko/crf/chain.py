@@ -137,9 +137,10 @@ class Chain:
         if temperature not in self._decoding:
             tempered, sharpness = self._at(temperature), self.dtype.type(1 / temperature)
             limits = FLOOR_AND_TOLERANCE[self.dtype.itemsize]
-            self._decoding[temperature] = (sharpness, *tempered.factors, tempered.borders, *limits)
-        model = (self.table, self.borders, *self._decoding[temperature])
-        if self.objective == "local" or not kernels.decode(scores, offsets, *model, path, steps):
+            parts = (self.table, self.borders, sharpness, *tempered.factors, tempered.borders)
+            self._decoding[temperature] = (*parts, *limits)
+        model = self._decoding[temperature]
+        if self.objective == "local" or not kernels.decode(scores, offsets, path, steps, *model):
             path = self.viterbi(scores, offsets)
             kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
         return path, steps

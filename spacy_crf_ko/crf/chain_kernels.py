@@ -353,6 +353,8 @@ def count_paths(
 def decode(
     scores: Floats,
     offsets: Ints,
+    path: Ints,
+    steps: Floats,
     transitions: Floats,
     borders: Floats,
     sharpness: float,
@@ -362,10 +364,8 @@ def decode(
     tempered_borders: Floats,
     floor: float,
     tolerance: float,
-    path: Ints,
-    steps: Floats,
 ) -> bool:
-    """`viterbi`, and `path_steps` with the scores times `sharpness`, in one call.
+    """Fills `path` by `viterbi`, and `steps` by `path_steps` with the scores times `sharpness`.
 
     False if the offsets are wrong, a sequence has no path, or one needs the pass in logs.
     """

@@ -160,4 +160,4 @@ def _forward(model: Model, units: Units, is_train: bool) -> tuple[Floats, Callab
         shim.accumulate(shim.keys(units, 0, len(units)) if keys is None else keys, to_numpy(d_scores))
         return units
 
-    return model.ops.asarray(scores), backprop
+    return model.ops.asarray(scores), backprop  # type: ignore[return-value]

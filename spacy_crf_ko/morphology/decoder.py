@@ -44,7 +44,7 @@ class Decoder:
         both = np.vstack([table, table[-1:], closed])
         self._transitions = (both, table[-1], both[:, -1].copy())
         self._sharpness = np.float32(1 / temperature)
-        self._tempered = tuple(part * self._sharpness for part in self._transitions)
+        self._tempered = (both * self._sharpness, table[-1] * self._sharpness, both[:, -1] * self._sharpness)
 
     def decode(
         self,

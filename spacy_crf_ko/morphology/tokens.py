@@ -103,8 +103,10 @@ class TokenReader:
         rows, confidences = np.empty((6, len(table)), np.int64), np.empty(len(table), np.float32)
         texts = (table, units.offsets, analysis.typed, analysis.bases, first)
         labels = (nodes.columns, self._inventory.table, self._roles)
-        filled = (offsets, rows, confidences, np.empty((len(table), 3), np.int64))
-        count = _cut_tokens(*texts, *labels, path.nodes, path.runs, path.odds, *filled)
+        described = np.empty((len(table), 3), np.int64)
+        count = _cut_tokens(
+            *texts, *labels, path.nodes, path.runs, path.odds, offsets, rows, confidences, described
+        )
         rows, confidences = rows[:, :count].copy(), confidences[:count]
         keys = rows[_KEY].tolist()
         if len(self._readings) > _CACHED_READINGS:

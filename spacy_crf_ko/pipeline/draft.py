@@ -1,5 +1,6 @@
 """A batch of texts and what is known of them, as flat arrays, until each Doc is built in one step."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -22,9 +23,11 @@ from .entities import Found
 from .recut import BEGINS, INSIDE, OUTSIDE
 
 Hashes = NDArray[np.uint64]
+# Each text's first token, and the last's end; then the T tokens' texts, their hashes, whether a space
+# follows, and as many of their `COLUMNS` as are known.
+Words = tuple[list[int], list[str], list[Any], list[bool], Any]
 
-_COLUMNS = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START]
-_ENTITY_COLUMNS = _COLUMNS[:2]
+COLUMNS = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START]
 _NO_TAGS = np.empty((0, 3), np.int64)
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
 
@@ -37,6 +40,7 @@ class Draft:
         self.units = Units.of(analysis)
         self.edges: Edges = np.zeros(len(analysis.table), np.uint8)
         self.entity_labels: Hashes = np.zeros(len(analysis.table), np.uint64)  # 0 outside entities
+        self.entities: defaultdict[int, list[Found]] = defaultdict(list)  # by text
         self.has_all_entities = False  # else a token outside them is of unknown status
         self.tokens: Tokens | None = None  # else MeCab's
         self.tags: Longs = _NO_TAGS  # (T, 3) tag, part of speech and lemma, where 0 is the token's text
@@ -48,6 +52,7 @@ class Draft:
         add = self.vocab.strings.add
         spans: list[int] = []
         for text, entities in found:
+            self.entities[text] += entities
             confidences = self.user_data[text][store] = {}
             for start, end, label, confidence in entities:
                 confidences[span_key(start, end, label)] = confidence
@@ -56,24 +61,28 @@ class Draft:
             table, offsets = self.analysis.table, self.analysis.offsets
             _mark_units(table, offsets, np.array(spans, np.uint64), edge, self.entity_labels, self.edges)
 
-    def docs(self) -> Iterator[Doc]:
-        """Each is built only when it is asked for, so the garbage collector seldom meets one."""
-        vocab, analysis, tokens = self.vocab, self.analysis, self.tokens
+    def words(self) -> Words:
+        """The tokens as a Doc holds them. Their strings are added to the vocab."""
+        analysis, tokens = self.analysis, self.tokens
         offsets, rows = mecab_tokens(analysis, self.edges) if tokens is None else tokens[:2]
         count = rows.shape[1]
         spelled, spaces = np.empty(len(analysis.typed) + count, np.uint32), np.empty(count, np.bool_)
         size = _spell_words(analysis.typed, analysis.bases, offsets, rows, spelled, spaces)
-        words = np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))
-        orths, has_space = list(map(vocab.strings.add, words[:-1])), spaces.tolist()
-        names = _ENTITY_COLUMNS if tokens is None else _COLUMNS
-        columns = np.empty((count, len(names)), np.uint64)
+        texts = np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))[:-1]
+        orths = list(map(self.vocab.strings.add, texts))
+        columns = np.empty((count, 2 if tokens is None else len(COLUMNS)), np.uint64)
         entities = (self.entity_labels, self.edges, OUTSIDE if self.has_all_entities else 0)
         tags = (self.tags, np.array(orths, np.uint64))
         is_annotated = _annotate(analysis.table, analysis.offsets, offsets, rows, *entities, *tags, columns)
-        for text, (first, last) in enumerate(pairwise(offsets.tolist())):
-            doc = Doc(vocab, orths[first:last], has_space[first:last], user_data=self.user_data[text])  # type: ignore[arg-type]
-            if is_annotated:
-                doc.from_array(names, columns[first:last])  # type: ignore[arg-type]
+        return offsets.tolist(), texts, orths, spaces.tolist(), columns if is_annotated else None
+
+    def docs(self) -> Iterator[Doc]:
+        """Each is built only when it is asked for, so the garbage collector seldom meets one."""
+        offsets, _, orths, spaces, columns = self.words()
+        for text, (first, last) in enumerate(pairwise(offsets)):
+            doc = Doc(self.vocab, orths[first:last], spaces[first:last], user_data=self.user_data[text])
+            if columns is not None:
+                doc.from_array(COLUMNS[: columns.shape[1]], columns[first:last])
             if self.finish:
                 self.finish(doc, text)
             yield doc
@@ -128,7 +137,7 @@ def _annotate(
     orths: Hashes,
     columns: Hashes,
 ) -> bool:
-    """Fill the tokens' `_COLUMNS`, or without tags the first two. Returns whether any is not 0."""
+    """Fill the tokens' `COLUMNS`, or without tags the first two. Returns whether any is not 0."""
     is_annotated = len(tags) > 0
     for text in range(len(offsets) - 1):
         unit = units[text]

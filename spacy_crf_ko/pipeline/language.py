@@ -31,7 +31,7 @@ class OnePassKorean(Korean):
         if not component_cfg and self._is_text(text):
             sketchers, has_more = self._sketchers(disable)
             if sketchers:
-                (text,) = self._docs([text], sketchers.values())
+                (text,) = self._draft([text], sketchers.values()).docs()
                 if not has_more:
                     return text
                 disable = self._skipped(disable, sketchers)
@@ -53,9 +53,8 @@ class OnePassKorean(Korean):
             yield from super().pipe(texts, disable=disable, component_cfg=component_cfg, **options)
             return
         skipped = self._skipped(disable, sketchers)
-        for is_text, items in groupby(
-            texts, (lambda pair: self._is_text(pair[0])) if as_tuples else self._is_text
-        ):
+        key: Any = (lambda pair: self._is_text(pair[0])) if as_tuples else self._is_text
+        for is_text, items in groupby(texts, key):
             if is_text and as_tuples:
                 pairs, contexts = tee(items)
                 docs = self._stream(map(itemgetter(0), pairs), sketchers.values(), batch_size)
@@ -63,6 +62,11 @@ class OnePassKorean(Korean):
             elif is_text:
                 items = self._stream(items, sketchers.values(), batch_size)
             yield from super().pipe(items, disable=skipped if is_text else disable, **options)
+
+    def draft(self, texts: Sequence[str]) -> Draft | None:
+        """For a caller that needs no Docs. None if a component does."""
+        sketchers, has_more = self._sketchers(())
+        return None if has_more else self._draft(texts, sketchers.values())
 
     def _skipped(self, disable: Iterable[str], sketchers: dict[str, Any]) -> list[str]:
         return [name for name, _ in self._components if name in disable or name in sketchers]
@@ -96,13 +100,13 @@ class OnePassKorean(Korean):
         self, texts: Iterable[str], sketchers: Iterable[Any], batch_size: int | None
     ) -> Iterator[Doc]:
         for batch in batches(texts, batch_size or self.batch_size, _BATCH_CHARACTERS):
-            yield from self._docs(batch, sketchers)
+            yield from self._draft(batch, sketchers).docs()
 
-    def _docs(self, texts: Sequence[str], sketchers: Iterable[Any]) -> Iterator[Doc]:
+    def _draft(self, texts: Sequence[str], sketchers: Iterable[Any]) -> Draft:
         draft = Draft(self.vocab, analyse_all(texts, self.tokenizer.binding))
         for component in sketchers:
             component.sketch(draft)
-        return draft.docs()
+        return draft
 
 
 def install_tokenizer(nlp: Language, binding: str) -> MecabTokenizer:

@@ -58,6 +58,16 @@ def test_json_is_what_the_token_api_says(nlp, texts, disabled):
         assert encode(part, encoder) == list(map(expected, part))
 
 
+@pytest.mark.parametrize("disabled", [[], ["crf_morph"], ["crf_ner"], ["crf_morph", "crf_ner"]])
+def test_a_draft_gives_the_json_of_its_docs(nlp, texts, disabled):
+    texts = [*texts, "김민수 010-2345-6789 서울 a@b.co 내일"]
+    with nlp.select_pipes(disable=disabled):
+        for part in ([], [""], ["\n"], texts):
+            assert DocEncoder().encode_draft(nlp.draft(part)) == DocEncoder().encode(
+                list(nlp.pipe(part)), part
+            )
+
+
 def test_tokens_that_a_later_component_changed(nlp):
     merged, retagged, plain = nlp.pipe(["삼성전자는 3월 5일에 수원에서 신제품을 공개했다."] * 3)
     with merged.retokenize() as retokenizer:
