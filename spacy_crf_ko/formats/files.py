@@ -97,12 +97,13 @@ def _marked(record: Record) -> tuple[list[str], list[tuple[str, str]]]:
 
 def _check_reads_back(records: Sequence[Record], text: str, format_name: str) -> None:
     """Refuse a record that the format would garble, such as an entity holding its own markup."""
+    problems = Problems()
     try:
-        again = FORMATS[format_name].read(text, "the output", Problems())
+        again = FORMATS[format_name].read(text, "the output", problems)
     except InputError as error:
         raise InputError(f"{format_name} cannot hold these records ({error}); use jsonl") from None
     for i, record in enumerate(records):
-        if i >= len(again) or _marked(record) != _marked(again[i]):
+        if i >= len(again) or again[i] in problems or _marked(record) != _marked(again[i]):
             raise InputError(f"{record.origin}: {format_name} cannot hold this text or its labels; use jsonl")
 
 

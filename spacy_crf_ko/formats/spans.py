@@ -21,6 +21,9 @@ class Problems:
     def add(self, record: Record, cause: str) -> None:
         self._causes.setdefault(id(record), []).append(cause)
 
+    def __contains__(self, record: Record) -> bool:
+        return id(record) in self._causes
+
     def settle(self, records: list[Record], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
         """Check the records' spans. Raise every fault at once, or report each and leave its record out."""
         spellings: dict[tuple[str, str], tuple[str, str]] = {}

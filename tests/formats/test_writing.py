@@ -68,6 +68,8 @@ def test_losses_are_noted_or_refused(tmp_path):
         write_records(records, out, "conllu")
     with pytest.raises(InputError, match="a:7: inline cannot hold"):
         write_records([Record("1<2", [Entity(0, 3, "X")], origin="a:7")], out, "inline")
+    with pytest.raises(InputError, match="a:8: inline cannot hold"):  # it would read as broken markup
+        write_records([Record("1, 2편:X>은", [Entity(0, 1, "X")], origin="a:8")], out, "inline")
     assert out.read_text("utf-8") == "<서울:LC>\n"
 
 
