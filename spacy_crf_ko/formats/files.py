@@ -50,7 +50,7 @@ _ROW_READERS = (
 
 
 def _recognise(text: str, name: str) -> Reader:
-    lines = [line[:2000] for line in sample_lines(text)]
+    lines = sample_lines(text)
     if Path(name).suffix.lower() in (".json", ".jsonl") or standoff.JSON_LINE.match(text):
         return standoff.read_json
     if standoff.PYTHON_LIST.search(text):

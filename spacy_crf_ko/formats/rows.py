@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Sequence
+from itertools import filterfalse, islice
 
 SEPARATORS = ("\t", ",", ";", "|", " ")
 
@@ -49,9 +50,9 @@ def best_separator(lines: Sequence[str], is_row: Callable[[list[str]], bool]) ->
 
 
 def sample_lines(text: str) -> list[str]:
-    """The first lines that are not empty, comments or lone tags such as <p>."""
-    lines = text[:100_000].split("\n")
-    return [line for line in lines if not _NOT_DATA.match(line)][:200]
+    """The starts of the first lines that are not empty, comments or lone tags such as <p>."""
+    lines = (match[0][:2000] for match in re.finditer(".+", text))
+    return list(islice(filterfalse(_NOT_DATA.match, lines), 200))
 
 
 def align(pieces: Sequence[str], text: str) -> list[int] | None:

@@ -6,7 +6,7 @@ import pytest
 from seqeval.scheme import IOB2, Entities
 
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats import FORMATS, Entity, Record, read_records, write_records
+from spacy_crf_ko.formats import FORMATS, Entity, Record, Word, read_records, write_records
 from spacy_crf_ko.formats.summary import summarize
 
 CORPUS = Path(__file__).parents[2] / "corpus"
@@ -56,6 +56,18 @@ def test_written_conllu_is_read_by_the_conllu_package(tmp_path):
     write_records(read_records(CORPUS / "morph-dev.tsv"), tmp_path / "out.conllu", "conllu")
     token = conllu.parse((tmp_path / "out.conllu").read_text("utf-8"))[0][-1]
     assert (token["form"], token["lemma"], token["xpos"]) == ("읽었다.", "읽+었+다+.", "VV+EP+EF+SF")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_text_as_long_as_a_book_reads_back(name, tmp_path):
+    count = 40_000
+    entities = [Entity(4 * i, 4 * i + 2, "LC") for i in range(count)]
+    words = [Word(4 * i, 4 * i + 3, (("서울", "NNP"), ("에", "JKB"))) for i in range(count)]
+    book = Record(" ".join(["서울에"] * count), entities, words)
+    write_records([book], tmp_path / "book.txt", name)
+    (again,) = read_records(tmp_path / "book.txt")
+    assert again.text == book.text
+    assert again.entities == (entities if "entities" in FORMATS[name].holds else None)
 
 
 def test_losses_are_noted_or_refused(tmp_path):
