@@ -1,5 +1,6 @@
 """The `spacy-crf-ko` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
 import sys
 
 import typer
@@ -37,7 +38,10 @@ app.command()(combine)
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # by default it searches spaCy and Torch for garbage again and again
     try:
         app(prog_name="spacy-crf-ko")
     except InputError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # and once more at exit

@@ -1,5 +1,6 @@
 """Parquet files, and analyses as Arrow columns."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -29,6 +30,7 @@ ANALYSIS = pa.schema(
     (name, pa.list_(pa.struct(fields)))
     for name, fields in (("ents", _ENTITY), ("sents", _PLACE), ("tokens", _TOKEN))
 )
+_LONGEST_JSON = 1_000_000  # bytes of a record that Arrow's reader takes
 _ROWS_READ = 1000
 _ROW_GROUP_BYTES = 32 << 20
 
@@ -65,11 +67,13 @@ def table_of(batch: Batch) -> pa.Table:
 
 def analysed_table(table: pa.Table, analyses: Sequence[bytes]) -> pa.Table:
     """The table with the columns of `ANALYSIS`, which are null where an analysis is empty."""
-    lines = b"".join(b"{%b}\n" % analysis for analysis in analyses)
-    added = ANALYSIS.empty_table()
-    if lines:
-        reading = pa.json.ReadOptions(use_threads=False, block_size=len(lines))
-        added = pa.json.read_json(pa.BufferReader(lines), reading, pa.json.ParseOptions(ANALYSIS))
+    lines = [b"{%b}\n" % analysis for analysis in analyses]
+    if not 0 < max(map(len, lines), default=0) < _LONGEST_JSON:
+        added = pa.Table.from_pylist(list(map(json.loads, lines)), ANALYSIS)
+    else:  # eight times as fast
+        joined = b"".join(lines)
+        reading = pa.json.ReadOptions(use_threads=False, block_size=len(joined))
+        added = pa.json.read_json(pa.BufferReader(joined), reading, pa.json.ParseOptions(ANALYSIS))
     table = table.drop_columns([name for name in ANALYSIS.names if name in table.column_names])
     for name in ANALYSIS.names:
         table = table.append_column(name, added[name])

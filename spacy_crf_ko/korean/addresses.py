@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from .analysis import SENSE, TAG, Table
 from .hashing import hash_text
-from .numbers import GUESSED, SHAPED, Hit
-
-# What follows a number that counts something. The gate in identifiers.py uses it too.
-COUNTERS = "명년월일시분초개원만억천백조위점회차건살세대배승패골타주곳편등달마가%여장권병잔박"
+from .numbers import COUNTERS, GUESSED, SHAPED, Hit
 
 _PROVINCE = (
     "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[북남]|전[북남]|경[북남]|제주|(?:충청|전라|경상)[북남])"

@@ -100,6 +100,16 @@ def test_parquet_holds_what_jsonl_does(analyze, sentences):
     assert json.loads(stored, object_pairs_hook=without_nulls) == list(map(json.loads, lines))
 
 
+def test_parquet_holds_a_long_text(analyze, nlp, sentences):
+    texts = ["수원", " ".join(sentences * 6)]
+    Path("in.txt").write_text("\n".join(texts), "utf-8")
+    analyze("-i", "in.txt", "-o", "out.parquet")
+    rows = pyarrow.parquet.read_table("out.parquet").to_pylist()
+    assert len(json.dumps(rows[1], ensure_ascii=False)) > 1 << 20
+    for row, doc in zip(rows, nlp.pipe(texts), strict=True):
+        assert [token["lemma"] for token in row["tokens"]] == [token.lemma_ for token in doc]
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_late_column_is_refused_not_lost(analyze, monkeypatch, name):
     monkeypatch.setattr("spacy_crf_ko.jobs.sources._BATCH_RECORDS", 1)
