@@ -12,6 +12,7 @@ from .templates import Keys
 
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
 MAX_ROWS = (1 << 24) - 1
+_AT_ONCE = 1 << 20
 _LOAD = 4  # keys in a bucket, on average, at the most
 LOOK_AHEAD = 128  # keys: enough work to hide a read from main memory
 
@@ -21,9 +22,9 @@ class KeyIndex:
 
     def __init__(self, keys: Keys | None = None) -> None:
         self.size = 0
-        self.slots: Slots = aligned_zeros(1, BUCKET, np.uint64)
+        self.slots: Slots = aligned_zeros(1 if keys is None else keys.size // _LOAD + 1, BUCKET, np.uint64)
         if keys is not None:
-            self.add(keys)
+            self.size = _add(self.slots, keys, 0)[1]
 
     def keys(self) -> Keys:
         """(size,) in the order of their rows."""
@@ -37,6 +38,9 @@ class KeyIndex:
 
     def add(self, keys: Keys) -> NDArray[np.int32]:
         """The keys' rows; a new key gets the next one."""
+        if keys.size > _AT_ONCE:  # room is made for them all, though most may be the same
+            parts = np.array_split(keys.ravel(), keys.size // _AT_ONCE + 1)
+            return np.concatenate([self.add(part) for part in parts]).reshape(keys.shape)
         needed = self.size + keys.size
         if needed > MAX_ROWS:
             raise InputError(

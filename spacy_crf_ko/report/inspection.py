@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.language import Language
-from spacy.util import minibatch
+from spacy.training.batchers import minibatch_by_words
 
 from ..crf.chain import Span
-from ..emitters.features import feature_shims
+from ..emitters.features import FeatureShim, feature_shims
 from ..errors import InputError
 from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
 from .naming import FeatureNames
@@ -19,6 +20,8 @@ from .naming import FeatureNames
 _LEAST_PROBABILITY = 1e-6
 _NEAR_MISS = 0.1
 _LONGEST_TEXT = 10_000
+
+_BATCH_CHARACTERS = 16_000
 
 
 class Feature(NamedTuple):
@@ -59,12 +62,19 @@ def strongest_features(
     nlp: Language, ner: CrfEntityRecognizer, texts: Sequence[str], top: int
 ) -> dict[str, list[Feature]]:
     """For each label, the features found in the texts that most favour one of its tags over "O"."""
+
+    @cache
+    def names_in(shim: FeatureShim, text: int) -> FeatureNames:
+        return FeatureNames(shim.described(ner.units([nlp.make_doc(texts[text])])), ner.cfg["binding"])
+
     found: dict[str, list[Feature]] = {label: [] for label in ner.labels}
     for shim in feature_shims(ner.model):
         table = shim.table
         counts = np.zeros(table.index.size + 1, np.int64)
         seen_at = np.zeros((len(counts), 3), np.int64)  # text, template, unit
-        for batch in minibatch(range(len(texts)), 256):
+        for batch in minibatch_by_words(
+            range(len(texts)), _BATCH_CHARACTERS, get_length=lambda i: len(texts[i])
+        ):
             units = ner.units([nlp.make_doc(texts[i]) for i in batch])
             active = table.index.find(shim.keys(units, 0, len(units)))  # (templates, N)
             present, places, uses = np.unique(active, return_index=True, return_counts=True)
@@ -79,10 +89,8 @@ def strongest_features(
             gains = weights[:, columns] - weights[:, :1]
             for i in np.argsort(-gains.max(axis=1), kind="stable")[:top]:
                 text, template, unit = seen_at[rows[i]].tolist()
-                names = FeatureNames(
-                    shim.described(ner.units([nlp.make_doc(texts[text])])), ner.cfg["binding"]
-                )
-                name, tag = names.name(shim.templates[template], unit), ner.tags[columns[gains[i].argmax()]]
+                name = names_in(shim, text).name(shim.templates[template], unit)
+                tag = ner.tags[columns[gains[i].argmax()]]
                 features.append(Feature(name, tag, float(gains[i].max()), int(counts[rows[i]])))
     return {label: sorted(features, key=lambda f: -f.weight)[:top] for label, features in found.items()}
 

@@ -1,6 +1,7 @@
 """Make a component's confidences match how often it is right."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,19 @@ def calibration_error(confidences: Any, correct: Any) -> float:
 def calibrate(component: Any, examples: Sequence[Example]) -> float:
     """Set the temperature with the least log loss on held-out examples; return the calibration error."""
     judge = component.judge(examples)
-    losses = {}
-    for temperature in _TEMPERATURES:
-        component.cfg["temperature"] = temperature
+
+    @cache
+    def loss(index: int) -> float:
+        component.cfg["temperature"] = temperature = _TEMPERATURES[index]
         confidences, correct = judge()
         likelihoods = np.where(correct, confidences, 1 - confidences).clip(1e-4)
         # The second term keeps a handful of examples from choosing an extreme.
-        losses[temperature] = -np.log(likelihoods).sum() + np.log(temperature) ** 2
-    component.cfg["temperature"] = min(losses, key=losses.__getitem__)
+        return -np.log(likelihoods).sum() + np.log(temperature) ** 2
+
+    best = min(range(0, len(_TEMPERATURES), 8), key=loss)
+    for step in (4, 2, 1):
+        best = min((i for i in (best - step, best, best + step) if 0 <= i < len(_TEMPERATURES)), key=loss)
+    component.cfg["temperature"] = _TEMPERATURES[best]
     component.refresh()
     confidences, correct = judge()
     if isinstance(component, CrfEntityRecognizer):

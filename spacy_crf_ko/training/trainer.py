@@ -17,6 +17,7 @@ from ..features.index import MAX_ROWS
 from ..formats import Record
 from ..formats.summary import text_key
 from ..registry import CONFIGS, default_settings
+from .cutting import cut_record
 from .examples import record_example
 from .extending import extending, marking_only
 from .finishing import finish_pipeline
@@ -149,6 +150,7 @@ class Trainer:
         config = Config().from_disk(CONFIGS / task.config, interpolate=False)
         dropout = config["training"]["dropout"]
         optimizer, shuffler = self.nlp.create_optimizer(), random.Random(self.seed)
+        train = [part for record in train for part in cut_record(record)]
         best, stale = -1.0, 0
         for epoch in range(1, self.max_epochs + 1):
             batches = list(_batches(shuffler.sample(train, len(train))))

@@ -5,7 +5,7 @@ import pytest
 
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.features.admission import Admission
-from spacy_crf_ko.features.index import KeyIndex
+from spacy_crf_ko.features.index import MAX_ROWS, KeyIndex
 from spacy_crf_ko.features.table import WeightTable
 from spacy_crf_ko.features.templates import Templates
 from spacy_crf_ko.features.units import KOREAN, Units
@@ -47,6 +47,12 @@ def test_the_index_behaves_as_a_dict(top):
         assert index.find(keys).tolist() == [truth.get(key, 0) for key in keys.tolist()]
         assert index.add(keys).tolist() == [truth.setdefault(key, len(truth)) for key in keys.tolist()]
     assert index.keys().tolist() == list(truth)[1:]
+
+
+def test_repeated_keys_do_not_count_towards_the_limit():
+    index = KeyIndex()
+    rows = index.add(np.tile(np.array([7, 9], np.uint64), (MAX_ROWS // 2 + 1, 1)))
+    assert (index.size, rows.shape[1], rows[-1].tolist()) == (2, 2, [1, 2])
 
 
 @pytest.mark.parametrize("width", [1, 4, 25, 32, 77])
