@@ -49,7 +49,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, bundle-lexicon, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
+  bundle: [prepare, train-ner, train-transformer, combine-best, bundle-teach, bundle-lexicon, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -214,12 +214,20 @@ commands:
     deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/kowiki-leads.tsv.gz", work/ner-train.spacy]
     outputs: [work/vectors.txt, work/lexicon.bin]
 
+  - name: bundle-teach
+    help: Have the best model label raw sentences that puzzle the hashed features.
+    script:
+      - python scripts/teacher_text.py --data "${vars.data}" --student work/ner --characters 2500000 --output work/teacher-text.txt
+      - python -m spacy_crf_ko analyze --model work/best --input work/teacher-text.txt --output work/taught.jsonl
+    deps: [work/ner, work/best, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+    outputs: [work/taught.jsonl]
+
   - name: bundle-ner
-    help: Train the entity model with that lexicon, on KLUE-NER and chat sentences.
+    help: Train the entity model with the lexicon, on KLUE-NER, those sentences and chat.
     script:
       - python scripts/fill_chat_templates.py work/chat-train.jsonl
-      - python scripts/train_entities.py --train work/ner-train.spacy --validation work/ner-valid.spacy --chat work/chat-train.jsonl --lexicon work/lexicon.bin --output work/bundled-ner
-    deps: [spacy_crf_ko/configs/ner_lexicon.cfg, work/lexicon.bin, corpus/chat-templates.txt, corpus/chat-words.txt]
+      - python scripts/train_entities.py --train work/ner-train.spacy --validation work/ner-valid.spacy --chat work/chat-train.jsonl --taught work/taught.jsonl --lexicon work/lexicon.bin --output work/bundled-ner
+    deps: [spacy_crf_ko/configs/ner_lexicon.cfg, work/lexicon.bin, work/taught.jsonl, corpus/chat-templates.txt, corpus/chat-words.txt]
     outputs: [work/bundled-ner]
 
   - name: bundle-spacer
