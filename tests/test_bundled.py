@@ -38,7 +38,7 @@ def test_it_is_small_and_credited():
 
 @pytest.mark.parametrize(
     ("corpus", "score", "least"),
-    [("klue-ner/dev.tsv", "ents_macro_f", 0.84), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
+    [("klue-ner/dev.tsv", "ents_macro_f", 0.86), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
 )
 def test_accuracy(nlp, data, corpus, score, least):
     assert nlp.evaluate([record_example(nlp, r) for r in read_records(data / corpus)])[score] >= least

@@ -43,7 +43,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     namespace = {"__name__": "__main__"}
     for language, code in blocks(page):
         assert language in ("python", "sh", "console", "text", "ini", "json")
-        if language == "python":
+        if language == "python" and "local_ray" in code:  # Ray keeps its settings for the life of a process
+            subprocess.run([sys.executable, "-c", code], check=True)
+        elif language == "python":
             exec(compile(code, page.name, "exec"), namespace)
         elif language == "sh":
             run_shell(code, capsys)

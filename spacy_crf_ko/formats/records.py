@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-Morpheme = tuple[str, str]  # (form, tag)
+from spacy_crf_ko.korean.tagset import Morpheme
 
 
 class Entity(NamedTuple):

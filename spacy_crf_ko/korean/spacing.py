@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import int64, kernel
-from .analysis import CHAR, END, KIND, START, Table, analyse
+from .analysis import CHAR, END, KIND, START, Table
 from .cleaning import BREAK, DIGIT, FOREIGN, HANJA, LETTER, LOWER, SYLLABLE, UPPER
 from .hashing import Codes, to_codes, to_text
 from .whole import whole_spans
@@ -31,11 +31,6 @@ class Unspaced(NamedTuple):
     table: Table
     starts: NDArray[np.int64]  # (N,)
     gaps: NDArray[np.int64]  # (N,) how many spaces were typed before the unit
-
-    @classmethod
-    def of(cls, text: str, binding: str) -> "Unspaced":
-        squeezed = squeeze(text)
-        return cls.at(text, squeezed, analyse(squeezed, binding).table)
 
     @classmethod
     def at(cls, text: str, squeezed: str, table: Table) -> "Unspaced":

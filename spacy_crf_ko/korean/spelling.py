@@ -7,8 +7,7 @@ from typing import NamedTuple
 from .cleaning import clean
 from .hangul import is_syllable, split_syllable
 from .hashing import to_text
-
-Morpheme = tuple[str, str]  # (form, tag)
+from .tagset import Morpheme
 
 _MOST_LETTERS = 4  # that one syllable stands for: 했 in 했다 is 하 + 였
 _WORST_COST = 5  # past this a syllable is a typing or annotation error, not a contraction

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+Morpheme = tuple[str, str]  # (form, tag)
+
 SPACE_TAG = "_SP"  # spaCy's tag for whitespace; Sejong's SP is the comma
 
 # The longest prefix of a tag decides.

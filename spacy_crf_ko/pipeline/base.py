@@ -29,6 +29,7 @@ Item = TypeVar("Item", str, Doc)
 
 FORMAT_VERSION = 1
 _BATCH_TOKENS = 8_000  # the longer Docs wait in a batch, the more the garbage collector works
+_DOC_METHODS = {"predict", "set_annotations", "pipe"}  # a draft would pass by a user's own
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
@@ -67,6 +68,7 @@ class CrfPipe(TrainablePipe):
     def can_sketch(self, binding: str) -> bool:
         return (
             self._works_in_windows
+            and vars(self).keys().isdisjoint(_DOC_METHODS)
             and self.cfg["binding"] == binding
             and self.get_error_handler() is raise_error
         )

@@ -28,14 +28,11 @@ class OnePassKorean(Korean):
     tokenizer: Any
 
     def __call__(self, text: Any, *, disable: Iterable[str] = (), component_cfg: Any = None) -> Doc:
-        if not component_cfg and self._is_text(text):
-            sketchers, has_more = self._sketchers(disable)
-            if sketchers:
-                (text,) = self._draft([text], sketchers.values()).docs()
-                if not has_more:
-                    return text
-                disable = self._skipped(disable, sketchers)
-        return super().__call__(text, disable=disable, component_cfg=component_cfg)
+        sketchers, has_more = self._sketchers(disable)
+        if component_cfg or not sketchers or not self._is_text(text):
+            return super().__call__(text, disable=disable, component_cfg=component_cfg)
+        (doc,) = self._draft([text], sketchers.values()).docs()
+        return super().__call__(doc, disable=self._skipped(disable, sketchers)) if has_more else doc
 
     def pipe(  # type: ignore[override]
         self,
@@ -53,7 +50,9 @@ class OnePassKorean(Korean):
             yield from super().pipe(texts, disable=disable, component_cfg=component_cfg, **options)
             return
         skipped = self._skipped(disable, sketchers)
-        key: Any = (lambda pair: self._is_text(pair[0])) if as_tuples else self._is_text
+        key: Any = self._is_text
+        if as_tuples:  # unpacked at once, as the caller may fill the same list again
+            texts, key = ((text, context) for text, context in texts), lambda pair: self._is_text(pair[0])
         for is_text, items in groupby(texts, key):
             if is_text and as_tuples:
                 pairs, contexts = tee(items)
@@ -76,18 +75,19 @@ class OnePassKorean(Korean):
         return isinstance(given, str) and len(given) <= self.max_length
 
     def _sketchers(self, disable: Iterable[str]) -> tuple[dict[str, Any], bool]:
-        """The components that can work on a draft, by name, and whether others follow.
+        """The components that can work on a draft, by name, and whether any others are to run.
 
         They must stand first and in their order. Errors in a draft are raised, so none may have a handler.
         """
         tokenizer, sketchers, order, has_more = self.tokenizer, {}, 0, False
-        if type(tokenizer) is not MecabTokenizer or self.default_error_handler is not raise_error:
+        is_ours = type(tokenizer) is MecabTokenizer and "make_doc" not in vars(self)
+        if not is_ours or self.default_error_handler is not raise_error:
             return {}, True
         component: Any
         for name, component in self._components:
             if name in self._disabled or name in disable:
                 continue
-            place = getattr(component, "sketch_order", None)
+            place = vars(type(component)).get("sketch_order")  # not of a subclass, which may do otherwise
             if place is None:
                 has_more = True
             elif has_more or place <= order or not component.can_sketch(tokenizer.binding):
@@ -103,7 +103,7 @@ class OnePassKorean(Korean):
             yield from self._draft(batch, sketchers).docs()
 
     def _draft(self, texts: Sequence[str], sketchers: Iterable[Any]) -> Draft:
-        draft = Draft(self.vocab, analyse_all(texts, self.tokenizer.binding))
+        draft = Draft(self.tokenizer.vocab, analyse_all(texts, self.tokenizer.binding))
         for component in sketchers:
             component.sketch(draft)
         return draft

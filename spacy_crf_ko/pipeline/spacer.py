@@ -17,7 +17,8 @@ from thinc.api import Model
 
 from ..errors import InputError
 from ..extensions import SPACED_TEXT
-from ..features.units import KOREAN, Units
+from ..features.units import Units
+from ..korean.analysis import analyse_all
 from ..korean.spacing import CUT, JOIN, Unspaced, squeeze
 from .chain_pipe import ChainPipe
 
@@ -57,8 +58,9 @@ class CrfSpacer(ChainPipe):
 
     def _read(self, texts: Sequence[str]) -> tuple[list[Unspaced], Units]:
         self._load_weights()
-        readings = [Unspaced.of(text, self.cfg["binding"]) for text in texts]
-        return readings, Units.stack((), KOREAN, [reading.table for reading in readings])
+        analysis = analyse_all(list(map(squeeze, texts)), self.cfg["binding"])
+        tables = (analysis.table[first:last] for first, last in pairwise(analysis.offsets.tolist()))
+        return list(map(Unspaced.at, texts, analysis.texts, tables)), Units.of(analysis)
 
     def space(self, texts: Sequence[str], trust_spaces: bool | None = None) -> list[str]:
         """Each text with its words spaced. No Doc is made, so this is the fastest way."""

@@ -45,6 +45,22 @@ def test_inference_matches_enumeration(enumeration, tags, lengths, scale, dtype)
         assert not posterior.marginals[scores == -np.inf].any()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize("temperature", [1, 2.5])
+def test_decode_matches_enumeration(enumeration, temperature, scale, dtype):
+    for seed in range(4):
+        scores, offsets, parameters = random_chain(np.random.default_rng(seed), 3, [0, 5, 1, 4], scale, dtype)
+        path, steps = Chain(*parameters).decode(scores, offsets, temperature)
+        for first, stop in itertools.pairwise(offsets):
+            truth = enumeration.of_chain(*(part / temperature for part in (scores[first:stop], *parameters)))
+            best = truth.ranked[0]
+            assert tuple(path[first:stop]) == best
+            for a, b in itertools.combinations(range(stop - first + 1), 2):
+                found = steps[first + a, 0] * steps[first + a + 1 : first + b, 1].prod()
+                assert found == pytest.approx(truth.expect(lambda p: p[a:b] == best[a:b]), abs=2e-3)
+
+
 def test_a_path_that_underflows_from_both_sides_is_found():
     """Tag 1 falls 300 behind, gains 700 and loses 300 again, in steps too small to notice."""
     scores = np.zeros((130, 2), np.float32)
@@ -81,7 +97,7 @@ def test_bad_input_is_named():
     for allowed in [np.eye(3, dtype=bool)[[0, 0, 2]], np.array([[1, 1, 1], [0, 0, 1], [1, 1, 1]], bool)]:
         with pytest.raises(ValueError, match="gold labels of sequence 1"):
             chain.loss(scores, offsets, allowed)
-    for method in (chain.viterbi, chain.posterior):
+    for method in (chain.viterbi, chain.posterior, chain.decode):
         with pytest.raises(ValueError, match="Sequence 1 has no path"):
             method(np.array([[0, 0, 0], [-np.inf, -np.inf, 0], [0, 0, 0]]), offsets)
         with pytest.raises(ValueError, match="offsets must rise"):

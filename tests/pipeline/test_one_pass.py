@@ -78,6 +78,34 @@ def test_texts_and_docs_may_be_mixed(nlp):
     assert (contents(docs), "".join(contexts)) == (step_by_step(nlp, given()), "abcde")
 
 
+def test_a_pair_is_unpacked_as_it_arrives(nlp):
+    def rows(row):
+        for number in range(3):
+            row[:] = SENTENCE, number
+            yield row
+
+    assert [context for _, context in nlp.pipe(rows([]), as_tuples=True)] == [0, 1, 2]
+    assert next(nlp.pipe([{"text": SENTENCE, "id": 7}.values()], as_tuples=True))[1] == 7
+
+
+def test_what_a_user_overrides_is_called():
+    nlp = spacy_crf_ko.load(enable=["crf_ner"])
+    ner = nlp.get_pipe("crf_ner")
+
+    def nothing(*_):
+        pass
+
+    ner.set_annotations = nothing
+    assert not nlp(SENTENCE).ents
+    del ner.set_annotations
+    nlp.make_doc = lambda text: nlp.tokenizer(text.replace("<b>", ""))
+    assert nlp("<b>수원").text == next(nlp.pipe(["<b>수원"])).text == "수원"
+    del nlp.make_doc
+    assert nlp(SENTENCE).ents
+    ner.__class__ = type("Quiet", (type(ner),), {"set_annotations": nothing})
+    assert not nlp(SENTENCE).ents
+
+
 def test_a_stream_is_read_a_batch_at_a_time(nlp):
     numbers = iter(range(sys.maxsize))
     assert next(nlp.pipe(map(str, numbers), batch_size=10)).text == "0"
