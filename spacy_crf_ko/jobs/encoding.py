@@ -60,7 +60,7 @@ class DocEncoder:
         texts, tokens = draft.analysis.texts, draft.tokens
         if tokens is None or draft.finish or not tokens.keys:
             return self.encode(list(draft.docs()), texts)
-        offsets, words, orths, _, columns = draft.words()
+        words, offsets, orths, _, columns = draft.words()
         table = np.zeros((len(words), len(_READ)), np.uint64)
         table[:, [_READ.index(attribute) for attribute in COLUMNS[2:]]] = columns[:, 2:]
         table[:, _ORTH], table[:, _IS_SPACE] = orths, np.fromiter(map(str.isspace, words), np.bool_)

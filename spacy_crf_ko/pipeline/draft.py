@@ -23,9 +23,9 @@ from .entities import Found
 from .recut import BEGINS, INSIDE, OUTSIDE
 
 Hashes = NDArray[np.uint64]
-# Each text's first token, and the last's end; then the T tokens' texts, their hashes, whether a space
-# follows, and as many of their `COLUMNS` as are known.
-Words = tuple[list[int], list[str], list[Any], list[bool], Any]
+# The T tokens' texts; where each text's tokens begin and end; the tokens' hashes; whether a space
+# follows each; and as many of their `COLUMNS` as are known.
+Words = tuple[list[str], list[int], list[Any], list[bool], Any]
 
 COLUMNS = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START]
 _NO_TAGS = np.empty((0, 3), np.int64)
@@ -74,18 +74,30 @@ class Draft:
         entities = (self.entity_labels, self.edges, OUTSIDE if self.has_all_entities else 0)
         tags = (self.tags, np.array(orths, np.uint64))
         is_annotated = _annotate(analysis.table, analysis.offsets, offsets, rows, *entities, *tags, columns)
-        return offsets.tolist(), texts, orths, spaces.tolist(), columns if is_annotated else None
+        return texts, offsets.tolist(), orths, spaces.tolist(), columns if is_annotated else None
 
     def docs(self) -> Iterator[Doc]:
-        """Each is built only when it is asked for, so the garbage collector seldom meets one."""
-        offsets, _, orths, spaces, columns = self.words()
-        for text, (first, last) in enumerate(pairwise(offsets)):
-            doc = Doc(self.vocab, orths[first:last], spaces[first:last], user_data=self.user_data[text])
-            if columns is not None:
-                doc.from_array(COLUMNS[: columns.shape[1]], columns[first:last])
-            if self.finish:
-                self.finish(doc, text)
-            yield doc
+        """They don't keep the draft, which for a long text takes more memory than they do."""
+        return _build(self.vocab, self.user_data, self.finish, *self.words()[1:])
+
+
+def _build(
+    vocab: Vocab,
+    user_data: list[dict[Any, Any]],
+    finish: Callable[[Doc, int], None] | None,
+    offsets: list[int],
+    orths: list[Any],
+    spaces: list[bool],
+    columns: Any,
+) -> Iterator[Doc]:
+    """Each is built only when it is asked for, so the garbage collector seldom meets one."""
+    for text, (first, last) in enumerate(pairwise(offsets)):
+        doc = Doc(vocab, orths[first:last], spaces[first:last], user_data=user_data[text])
+        if columns is not None:
+            doc.from_array(COLUMNS[: columns.shape[1]], columns[first:last])
+        if finish:
+            finish(doc, text)
+        yield doc
 
 
 @lean_kernel
