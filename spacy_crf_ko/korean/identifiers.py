@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import int64, lean_kernel
+from .addresses import find_addresses
 from .analysis import CHAR, END, START, Analysis, Offsets, Table
 from .hashing import to_text
 from .numbers import CHECKED, COUNTERS, GUESSED, Hit, find_numbers
@@ -78,8 +79,6 @@ def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
     numbers = [*find_numbers(text)] if possible & _NUMBERS else []
     yield from (hit for hit in numbers if hit[3] > GUESSED)
     if possible & _ADDRESSES:
-        from .addresses import find_addresses  # its patterns take 50 ms to compile
-
         pieces, done = [], 0
         for start, end, *_ in sorted(hit for hit in numbers if hit[3] > GUESSED):
             pieces += [text[done:start], "\n" * (end - max(start, done))]  # no address runs into a number

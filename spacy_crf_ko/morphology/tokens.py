@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, compress
-from operator import not_
+from operator import itemgetter, not_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from .sentences import ENDING, FINAL_ENDING, POLITE, mark_sentences, tag_role
 Longs = NDArray[np.int64]
 Odds = NDArray[np.float64]
 SENTENCE_START, _KEY, _FIRST_STEP, _END_STEP = range(2, 6)  # rows of `Tokens.rows`
+_MORPHEMES = itemgetter(0)  # of a Reading
 _CACHED_READINGS = 50_000
 
 
@@ -68,6 +69,11 @@ class Tokens(NamedTuple):
     @property
     def runs(self) -> Longs:
         return self.rows[_FIRST_STEP:]
+
+    def packed(self, first: int, last: int) -> tuple[bytes, bytes, list[Any]]:
+        """The bounds, confidences and morphemes of tokens first:last, as a Doc keeps them."""
+        morphemes = list(map(_MORPHEMES, self.readings[first:last]))
+        return self.rows[:2, first:last].tobytes(), self.confidences[first:last].tobytes(), morphemes
 
     @classmethod
     def join(cls, parts: Sequence[tuple[int, "Tokens"]], texts: int) -> "Tokens":

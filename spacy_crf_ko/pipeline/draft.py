@@ -11,7 +11,7 @@ from spacy import attrs
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..extensions import span_key
+from ..extensions import TOKENS, span_key
 from ..features.units import Units
 from ..jit import lean_kernel
 from ..korean.analysis import END, START, Analysis, Offsets, Table
@@ -78,12 +78,13 @@ class Draft:
 
     def docs(self) -> Iterator[Doc]:
         """They don't keep the draft, which for a long text takes more memory than they do."""
-        return _build(self.vocab, self.user_data, self.finish, *self.words()[1:])
+        return _build(self.vocab, self.user_data, self.tokens, self.finish, *self.words()[1:])
 
 
 def _build(
     vocab: Vocab,
     user_data: list[dict[Any, Any]],
+    tokens: Tokens | None,
     finish: Callable[[Doc, int], None] | None,
     offsets: list[int],
     orths: list[Any],
@@ -95,6 +96,8 @@ def _build(
         doc = Doc(vocab, orths[first:last], spaces[first:last], user_data=user_data[text])
         if columns is not None:
             doc.from_array(COLUMNS[: columns.shape[1]], columns[first:last])
+        if tokens is not None and first < last:
+            doc.user_data[TOKENS] = tokens.packed(first, last)
         if finish:
             finish(doc, text)
         yield doc

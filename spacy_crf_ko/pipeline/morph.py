@@ -19,7 +19,7 @@ from thinc.api import Model
 
 from ..crf.flat import Loss
 from ..errors import InputError
-from ..extensions import GUESSES, TOKENS
+from ..extensions import GUESSES
 from ..features.table import Floats
 from ..features.units import Units
 from ..formats.user_words import UserWord, read_user_words
@@ -34,7 +34,7 @@ from .base import CrfPipe, require_same_text
 from .draft import Draft
 from .entities import taggers
 from .morph_gold import gold_labels
-from .morph_writing import TokenWriter, required_edges, token_data
+from .morph_writing import TokenWriter, required_edges
 from .tokenizer import analysis_of, forget_analysis
 from .transitions import Transitions
 from .user_entities import drop_drafted_guesses, mark_user_words
@@ -160,9 +160,6 @@ class CrfMorphologizer(CrfPipe):
     def sketch(self, draft: Draft) -> None:
         draft.tokens = tokens = self._decode(draft.analysis, draft.units, draft.edges)
         draft.tags = self._writer.hashes(draft.vocab, tokens)
-        for user_data, data in zip(draft.user_data, token_data(tokens)):  # noqa: B905
-            if data[2]:
-                user_data[TOKENS] = data
         if self._words:
             drop_drafted_guesses(draft, tokens)
         if self._words or not draft.has_all_entities:

@@ -2,9 +2,6 @@
 
 import struct
 from collections.abc import Sequence
-from itertools import pairwise
-from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from spacy import attrs
@@ -42,7 +39,6 @@ from .user_entities import drop_guesses, mark_user_words
 _EDGE_COLUMNS = [attrs.IDX, attrs.ENT_IOB, attrs.SENT_START, attrs.DEP]
 _PACKED = struct.Struct("3Q")
 _CACHED = 50_000
-_MORPHEMES = itemgetter(0)
 
 
 def required_edges(units: Units, has_user_words: bool) -> Edges:
@@ -115,7 +111,7 @@ class TokenWriter:
 
     def write(self, docs: Sequence[Doc], texts: Sequence[str], tokens: Tokens, has_user_words: bool) -> None:
         hashes, offsets = self.hashes(docs[0].vocab, tokens), tokens.offsets.tolist()
-        for doc, text, first, last, data in zip(docs, texts, offsets, offsets[1:], token_data(tokens)):  # noqa: B905
+        for doc, text, first, last in zip(docs, texts, offsets, offsets[1:]):  # noqa: B905
             if first == last:
                 continue
             table, bounds = read_tokens(doc), tokens.rows[:2, first:last].copy()
@@ -126,18 +122,9 @@ class TokenWriter:
                 table = recut(doc, text, bounds, table)
                 _fill(table, tokens.rows, hashes, first, last)
             write_tokens(doc, table)
-            doc.user_data[TOKENS] = data
+            doc.user_data[TOKENS] = tokens.packed(first, last)
             if has_user_words:
                 mark_user_words(doc, tokens, first, last)
-
-
-def token_data(tokens: Tokens) -> list[tuple[bytes, bytes, list[Any]]]:
-    """What each text keeps under `TOKENS`."""
-    rows, confidences, morphemes = tokens.rows, tokens.confidences, list(map(_MORPHEMES, tokens.readings))
-    return [
-        (rows[:2, first:last].tobytes(), confidences[first:last].tobytes(), morphemes[first:last])
-        for first, last in pairwise(tokens.offsets.tolist())
-    ]
 
 
 @kernel
