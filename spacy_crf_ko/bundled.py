@@ -24,6 +24,9 @@ def _collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            if not gc.get_freeze_count():  # count what was loaded as old, or a full search would soon follow
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
