@@ -1,6 +1,7 @@
 """What the pipeline benchmarks share: options, peers and fair timing."""
 
 import argparse
+import gc
 import gzip
 import os
 import random
@@ -36,6 +37,7 @@ def race(runs: Mapping[str, Run], texts: Sequence[str], rounds: int = 5) -> dict
     seconds = dict.fromkeys(runs, 0.0)
     for run in runs.values():
         list(run(["서울에 사는 김민수 씨는 어제 3.5km를 걸었다. 정말 좋았어요", "둘째 문장"]))
+    gc.collect()  # or one run would pay for searching what the others loaded
     for turn in range(rounds):
         part = texts[turn * len(texts) // rounds : (turn + 1) * len(texts) // rounds]
         for name, run in runs.items():

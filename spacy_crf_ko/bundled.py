@@ -1,8 +1,5 @@
 """The pipelines that come with the package."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,31 +7,19 @@ import spacy
 from spacy.language import Language
 
 from . import registry  # noqa: F401
+from .collector import age_objects, collector_paused
 from .errors import InputError
 
 MODEL = Path(__file__).parent / "model"
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes no garbage, and searching all of spaCy and Torch for some would take a quarter of it."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            if not gc.get_freeze_count():  # count what was loaded as old, or a full search would soon follow
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def _load(name: str | Path, **options: Any) -> Language:
     if options.get("enable"):  # spaCy refuses to enable what the config disables, as it does crf_spacer
         options["config"] = {"nlp.disabled": [], **options.get("config", {})}
-    return spacy.load(name, **options)
+    nlp = spacy.load(name, **options)
+    age_objects()
+    return nlp
 
 
 def load(**options: Any) -> Language:

@@ -14,6 +14,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import raise_error
 
+from ..collector import collector_paused
 from ..korean.analysis import analyse_all
 from .base import batches
 from .draft import Draft
@@ -100,7 +101,9 @@ class OnePassKorean(Korean):
         self, texts: Iterable[str], sketchers: Iterable[Any], batch_size: int | None
     ) -> Iterator[Doc]:
         for batch in batches(texts, batch_size or self.batch_size, _BATCH_CHARACTERS):
-            yield from self._draft(batch, sketchers).docs()
+            with collector_paused():
+                docs = self._draft(batch, sketchers).docs()
+            yield from docs
 
     def _draft(self, texts: Sequence[str], sketchers: Iterable[Any]) -> Draft:
         draft = Draft(self.tokenizer.vocab, analyse_all(texts, self.tokenizer.binding))

@@ -1,5 +1,6 @@
 """A string's short way to a Doc, against spaCy's own way through the tokenizer and each component."""
 
+import gc
 import pickle
 import random
 import sys
@@ -9,6 +10,7 @@ from spacy.language import Language
 from spacy.util import ignore_error
 
 import spacy_crf_ko
+from spacy_crf_ko.collector import collector_paused
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.korean import analysis
 from spacy_crf_ko.pipeline import language
@@ -110,6 +112,16 @@ def test_a_stream_is_read_a_batch_at_a_time(nlp):
     numbers = iter(range(sys.maxsize))
     assert next(nlp.pipe(map(str, numbers), batch_size=10)).text == "0"
     assert next(numbers) == 10
+
+
+def test_the_garbage_collector_is_left_as_it_was(nlp):
+    assert [gc.isenabled() for _ in nlp.pipe([SENTENCE] * 2)] == [True, True]
+    with pytest.raises(InputError):
+        list(nlp.pipe(["\ud800"]))
+    assert gc.isenabled()
+    with collector_paused():
+        list(nlp.pipe([SENTENCE]))
+        assert not gc.isenabled()
 
 
 def test_bad_input_is_refused_as_in_spacy(nlp):
