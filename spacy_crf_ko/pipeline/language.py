@@ -20,7 +20,7 @@ from .base import batches
 from .draft import Draft
 from .tokenizer import MecabTokenizer
 
-_BATCH_CHARACTERS = 50_000  # each stage first has to bring its tables back into the processor's cache
+_BATCH_CHARACTERS = 100_000  # each stage first has to bring its tables back into the processor's cache
 
 
 class OnePassKorean(Korean):
