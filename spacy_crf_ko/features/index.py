@@ -14,7 +14,7 @@ Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
 MAX_ROWS = (1 << 24) - 1
 _AT_ONCE = 1 << 20
 _LOAD = 4  # keys in a bucket, on average, at the most
-LOOK_AHEAD = 128  # keys: enough work to hide a read from main memory
+LOOK_AHEAD = 256  # keys: enough work to hide a read from main memory
 
 
 class KeyIndex:

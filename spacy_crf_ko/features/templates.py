@@ -95,9 +95,8 @@ def write_keys(
     for a in range(len(atoms)):
         anchor, column = atoms[a, 0], np.uint64(atoms[a, 1])
         for j in range(size):
-            row = rows[anchor, j]
-            value = values[np.uint64(max(row, 0)), column]
-            found[a, j] = value if row >= 0 else 0xFFFFFFFF
+            row = rows[anchor, j]  # all bits are set for -1
+            found[a, j] = values[np.uint64(max(row, 0)), column] | np.uint32(row >> 63)
 
     for t in range(len(seeds)):
         key, seed = keys[t], seeds[t]
