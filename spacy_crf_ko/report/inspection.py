@@ -20,7 +20,6 @@ from .naming import FeatureNames
 _LEAST_PROBABILITY = 1e-6
 _NEAR_MISS = 0.1
 _LONGEST_TEXT = 10_000
-
 _BATCH_CHARACTERS = 16_000
 
 
@@ -138,9 +137,11 @@ class _Sentence:
             evidence["(neural emitter)"] = rest
         evidence["(transitions)"] = self._transitions(self.best) - self._transitions(other)
         ranked = sorted((item for item in evidence.items() if item[1]), key=lambda item: -item[1])
-        return Explanation(
-            self.reading(chosen), self.reading(rival), emitted + evidence["(transitions)"], ranked
-        )
+        first, second = self.reading(chosen), self.reading(rival)
+        # The two exclude each other, but an entity's confidence is calibrated on its own.
+        fixed, other_reading = (first, second) if first.label else (second, first)
+        other_reading.probability = min(other_reading.probability, 1 - fixed.probability)
+        return Explanation(first, second, emitted + evidence["(transitions)"], ranked)
 
     def _features(self, units: Iterable[int], other: NDArray[np.integer]) -> dict[str, float]:
         evidence: dict[str, float] = defaultdict(float)

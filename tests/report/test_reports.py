@@ -128,6 +128,9 @@ def test_evidence_adds_up_to_the_odds_between_the_readings(nlp):
                 explanation.margin, abs=1e-3
             )
             assert explanation.margin > 0
+            assert explanation.chosen.probability + explanation.runner_up.probability <= 1 + 1e-9
+    (close,) = explain(nlp, ner, "한국에서 사과를 샀다")
+    assert close.chosen.probability + close.runner_up.probability <= 1 + 1e-9
     units = ner.units([nlp.make_doc("부산")])
     best, second = ner.chain().nbest(ner.constrained_scores(units), units.offsets, 2)[0]
     assert explain(nlp, ner, "부산")[0].margin == pytest.approx(best.score - second.score, abs=1e-3)
