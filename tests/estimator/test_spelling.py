@@ -38,7 +38,7 @@ def spelled(items):
         {"long": "x" * 200_000},
         {f"f{n}": n for n in range(9000)},
     ],
-    ids=lambda item: str(item)[:20],
+    ids=lambda item: type(item).__name__,  # a set's text differs between processes
 )
 def test_names_and_values_are_crfsuites(item):
     items = [{"before": 1}, item, {"after": "it"}]
