@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.training.batchers import minibatch_by_words
 
 from .bundled import open_pipeline
 from .errors import InputError
 from .formats.user_words import UserWord
 from .korean.terms import Piece, find_nouns, find_terms, fold
+from .pipeline.base import batches
 from .pipeline.morph import CrfMorphologizer
 
 Texts = str | Iterable[str]
@@ -83,8 +83,8 @@ class Analyzer:
     def _map(self, read: Callable[[list[Piece]], list[Any]], text: Texts) -> list[Any]:
         if isinstance(text, str):
             return read(next(self._pieces([text])))
-        batches = minibatch_by_words(_strings(text), _BATCH_CHARACTERS)
-        return [read(pieces) for batch in batches for pieces in self._pieces(batch)]
+        parts = batches(_strings(text), _BATCH_CHARACTERS)
+        return [read(pieces) for batch in parts for pieces in self._pieces(batch)]
 
     def _pieces(self, texts: list[str]) -> Iterator[list[Piece]]:
         tokens = self._morph.tokens(texts)

@@ -90,3 +90,8 @@ def test_clear_errors():
         Analyzer().nouns(["학교", float("nan")])
     with pytest.raises(InputError, match="crf_morph"):
         Analyzer(spacy_crf_ko.blank())
+
+
+def test_a_long_text_keeps_its_place_in_a_list():
+    nouns = Analyzer().nouns(["사과", "날씨가 좋다. " * 2000, "학교"])
+    assert [found[0] for found in nouns] == ["사과", "날씨", "학교"]

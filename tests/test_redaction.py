@@ -130,3 +130,9 @@ def test_command_does_not_overwrite_another_file_with_the_mapping(tmp_path, cont
     with pytest.raises(InputError, match="not a mapping"):
         run("홍길동입니다", "--mapping", str(path))
     assert path.read_text() == content
+
+
+def test_a_long_text_does_not_move_the_masks_of_its_neighbours(rules_only):
+    long = "오늘 날씨가 좋다. " * 2000
+    masked = redact(["010-2345-6789로 전화", long, "학교"], ["PHONE"], nlp=rules_only)
+    assert [masked[0], masked[1] == long, masked[2]] == ["[PHONE_1]로 전화", True, "학교"]

@@ -78,7 +78,7 @@ class CrfPipe(TrainablePipe):
         return units.windows() if len(units.values) > WINDOW and self._works_in_windows else [(0, 0, units)]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batches(stream, batch_size, _BATCH_TOKENS if self._works_in_windows else sys.maxsize):
+        for docs in batches(stream, _BATCH_TOKENS if self._works_in_windows else sys.maxsize, batch_size):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -194,7 +194,8 @@ class CrfPipe(TrainablePipe):
         return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)
 
 
-def batches(items: Iterable[Item], most_items: int, most_length: int) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], most_length: int, most_items: int = sys.maxsize) -> Iterator[list[Item]]:
+    """In the order given, which spaCy's `minibatch_by_words` does not keep around a long item."""
     batch, length = [], 0
     for item in items:
         batch.append(item)

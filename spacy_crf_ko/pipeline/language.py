@@ -100,7 +100,7 @@ class OnePassKorean(Korean):
     def _stream(
         self, texts: Iterable[str], sketchers: Iterable[Any], batch_size: int | None
     ) -> Iterator[Doc]:
-        for batch in batches(texts, batch_size or self.batch_size, _BATCH_CHARACTERS):
+        for batch in batches(texts, _BATCH_CHARACTERS, batch_size or self.batch_size):
             with collector_paused():
                 docs = self._draft(batch, sketchers).docs()
             yield from docs

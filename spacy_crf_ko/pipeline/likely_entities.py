@@ -6,7 +6,6 @@ from operator import itemgetter
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.batchers import minibatch_by_words
 
 from ..crf.chain import Span
 from ..korean.analysis import CHAR, END, START, Analysis, Table
@@ -15,6 +14,7 @@ from ..korean.identifiers import LABELS, find_identifiers
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.names import cued_names, name_odds
 from ..korean.repeats import Marked
+from .base import batches
 from .entities import Found, marked_spans
 from .ner import CrfEntityRecognizer, taken_units
 from .tokenizer import analysis_of
@@ -42,7 +42,7 @@ def likely_entities(
 ) -> Iterator[list[Marked]]:
     """Each text's identifiers, entities and names that are likely or cued. They may overlap."""
     binding = getattr(nlp.tokenizer, "binding", DEFAULT_BINDING)
-    for docs in minibatch_by_words(map(nlp.make_doc, texts), _BATCH_TOKENS):
+    for docs in batches(map(nlp.make_doc, texts), _BATCH_TOKENS):
         found = [_by_rule(analysis_of(doc, binding)) for doc in docs]
         for _, component in nlp.pipeline:
             if isinstance(component, CrfEntityRecognizer):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from spacy.language import Language
-from spacy.training.batchers import minibatch_by_words
 
 from ..crf.chain import Span
 from ..emitters.features import FeatureShim, feature_shims
 from ..errors import InputError
+from ..pipeline.base import batches
 from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
 from .naming import FeatureNames
 
@@ -71,16 +71,16 @@ def strongest_features(
         table = shim.table
         counts = np.zeros(table.index.size + 1, np.int64)
         seen_at = np.zeros((len(counts), 3), np.int64)  # text, template, unit
-        for batch in minibatch_by_words(
-            range(len(texts)), _BATCH_CHARACTERS, get_length=lambda i: len(texts[i])
-        ):
-            units = ner.units([nlp.make_doc(texts[i]) for i in batch])
+        first = 0
+        for batch in batches(texts, _BATCH_CHARACTERS):
+            units = ner.units(list(map(nlp.make_doc, batch)))
             active = table.index.find(shim.keys(units, 0, len(units)))  # (templates, N)
             present, places, uses = np.unique(active, return_index=True, return_counts=True)
             templates, positions = np.unravel_index(places, active.shape)
             owners = np.searchsorted(units.offsets, positions, "right") - 1
             counts[present] += uses
-            seen_at[present] = np.stack([batch[0] + owners, templates, positions - units.offsets[owners]], 1)
+            seen_at[present] = np.stack([first + owners, templates, positions - units.offsets[owners]], 1)
+            first += len(batch)
         rows = np.flatnonzero(counts[1:]) + 1
         weights = table.weights[rows, : table.width] * np.float32(table.scale)
         for label, features in found.items():

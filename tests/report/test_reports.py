@@ -149,6 +149,12 @@ def test_names_and_hashes_go_one_to_one(nlp):
     assert "form=삼성전자 tag=NNP place=first word_place=first" in dict(pairs)
 
 
+def test_a_long_text_does_not_misname_the_features_of_its_neighbours(nlp):
+    ner, long = nlp.get_pipe("crf_ner"), "날씨가 좋다. " * 3000
+    between = strongest_features(nlp, ner, ["사과", long, "김민수는 부산에 산다."], 5)
+    assert between == strongest_features(nlp, ner, [long, "사과", "김민수는 부산에 산다."], 5)
+
+
 def test_the_strongest_features_of_a_place_are_about_places(nlp):
     features = strongest_features(nlp, nlp.get_pipe("crf_ner"), [record.text for record in TRAIN], 10)
     assert any("sense=지명" in feature.name for feature in features["LC"])
