@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +65,7 @@ class Units:
 
     @classmethod
     def stack(cls, docs: Sequence[Any], schema: Schema, tables: Sequence[NDArray[np.uint32]]) -> "Units":
-        offsets = np.array([0, *accumulate(map(len, tables))], np.int64)
+        offsets = analysis.end_to_end(tables)
         return cls(docs, schema, tables[0] if len(tables) == 1 else np.concatenate(tables), offsets)
 
     def __len__(self) -> int:

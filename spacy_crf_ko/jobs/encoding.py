@@ -66,8 +66,7 @@ class DocEncoder:
         table[:, _ORTH], table[:, _IS_SPACE] = orths, np.fromiter(map(str.isspace, words), np.bool_)
         table[:, _IDX], table[:, _LENGTH] = tokens.bounds[0], tokens.bounds[1] - tokens.bounds[0]
         entities = [
-            [_entity(text, *entity) for entity in sorted(draft.entities[index])]
-            for index, text in enumerate(texts)
+            [_entity(text, *entity) for entity in draft.entities(index)] for index, text in enumerate(texts)
         ]
         morphemes = [reading.morphemes for reading in tokens.readings]
         return self._encode(draft.vocab.strings, table, offsets, morphemes, tokens.confidences, entities, [])

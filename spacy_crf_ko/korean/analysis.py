@@ -75,13 +75,14 @@ class Analysis(NamedTuple):
             texts,
             parts[0].binding,
             np.concatenate(tables),
-            _offsets(tables),
+            end_to_end(tables),
             np.concatenate(typed),
-            _offsets(typed),
+            end_to_end(typed),
         )
 
 
-def _offsets(parts: Sequence[Sized]) -> Offsets:
+def end_to_end(parts: Sequence[Sized]) -> Offsets:
+    """The parts' offsets when they are laid one after another."""
     return np.array([0, *accumulate(map(len, parts))], np.int64)
 
 
@@ -90,7 +91,7 @@ def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
 
 
 def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysis:
-    typed, bases = code_points(texts), _offsets(texts)
+    typed, bases = code_points(texts), end_to_end(texts)
     table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty(len(bases), np.int64)
     codes, pieces = np.empty(len(typed), np.uint32), np.empty((len(typed), 3), np.int64)
     size, count = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets, codes, pieces)

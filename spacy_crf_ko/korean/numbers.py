@@ -10,10 +10,10 @@ Hit = tuple[int, int, str, float]  # start, end, label, confidence
 CHECKED, SHAPED, GUESSED = 0.99, 0.9, 0.6
 
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—―−ㅡー_~·ㆍ", "-"))
-# A piece is never split. An identifier is one piece or several, with spaces or slashes between them.
 # What follows a number that counts something.
 COUNTERS = "명년월일시분초개원만억천백조위점회차건살세대배승패골타주곳편등달마가%여장권병잔박"
 
+# A piece is never split. An identifier is one piece or several, with spaces or slashes between them.
 _PIECE = re.compile(r"(?:\+ ?|\((?=\+?\d{2,4}\))\+?)?\d++(?:(?:-{1,2}|\.|\)-?|\((?=\d{1,4}\)))\d++)*+")
 _GAP = re.compile(r"\)? ?[-./,]? ?")
 _DIGITS = re.compile(r"\d+")

@@ -1,6 +1,5 @@
 """A batch of texts and what is known of them, as flat arrays, until each Doc is built in one step."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -11,7 +10,7 @@ from spacy import attrs
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..extensions import TOKENS, span_key
+from ..extensions import TOKENS, parse_span_key, span_key
 from ..features.units import Units
 from ..jit import lean_kernel
 from ..korean.analysis import END, START, Analysis, Offsets, Table
@@ -40,7 +39,6 @@ class Draft:
         self.units = Units.of(analysis)
         self.edges: Edges = np.zeros(len(analysis.table), np.uint8)
         self.entity_labels: Hashes = np.zeros(len(analysis.table), np.uint64)  # 0 outside entities
-        self.entities: defaultdict[int, list[Found]] = defaultdict(list)  # by text
         self.has_all_entities = False  # else a token outside them is of unknown status
         self.tokens: Tokens | None = None  # else MeCab's
         self.tags: Longs = _NO_TAGS  # (T, 3) tag, part of speech and lemma, where 0 is the token's text
@@ -52,7 +50,6 @@ class Draft:
         add = self.vocab.strings.add
         spans: list[int] = []
         for text, entities in found:
-            self.entities[text] += entities
             confidences = self.user_data[text][store] = {}
             for start, end, label, confidence in entities:
                 confidences[span_key(start, end, label)] = confidence
@@ -60,6 +57,11 @@ class Draft:
         if spans:
             table, offsets = self.analysis.table, self.analysis.offsets
             _mark_units(table, offsets, np.array(spans, np.uint64), edge, self.entity_labels, self.edges)
+
+    def entities(self, text: int) -> list[Found]:
+        """One text's, in order."""
+        stores = self.user_data[text].values()
+        return sorted((*parse_span_key(key), store[key]) for store in stores for key in store)
 
     def words(self) -> Words:
         """The tokens as a Doc holds them. Their strings are added to the vocab."""

@@ -40,7 +40,6 @@ def drop_drafted_guesses(draft: Draft, tokens: Tokens) -> None:
         bounds = tokens.rows[:2, tokens.offsets[text] : tokens.offsets[text + 1]]
         for start, end, label in _cutting_guesses(guesses, bounds):
             del guesses[span_key(start, end, label)]
-            draft.entities[text] = [entity for entity in draft.entities[text] if entity[0] != start]
             draft.entity_labels[slice(*units.covering(text, start, end))] = 0
 
 
