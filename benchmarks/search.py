@@ -17,7 +17,7 @@ from kiwipiepy import Kiwi
 
 from spacy_crf_ko import Analyzer
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING, parser
-from spacy_crf_ko.korean.terms import fold
+from spacy_crf_ko.search.terms import fold
 
 Tokenizer = Callable[[list[str]], list[list[str]]]
 CONTENT = ("NN", "NR", "VV", "VA", "XR", "SL", "SH", "SN")

@@ -6,7 +6,7 @@ from typing import Any
 # Imported on first use, so that `spacy_crf_ko.crf` needs no spaCy and spaCy's start needs no Numba.
 _PUBLIC = {
     "AnalyzeBatch": "jobs.mapper",
-    "Analyzer": "analyzer",
+    "Analyzer": "search.analyzer",
     "blank": "bundled",
     "load": "bundled",
     "make_example": "training.examples",

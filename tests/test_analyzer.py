@@ -9,7 +9,7 @@ import spacy_crf_ko
 from spacy_crf_ko import Analyzer
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING
-from spacy_crf_ko.korean.terms import find_nouns, find_terms
+from spacy_crf_ko.search.terms import find_nouns, find_terms
 
 TEXTS = ["학생들이 학교에서 책을 읽었다.", "", " \n", "ＬＧ전자가  새 TV를 만들었다"]
 

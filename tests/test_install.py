@@ -81,7 +81,7 @@ def test_kernels_run_with_no_writable_cache(tmp_path):
     # Files where the cache folders would go stop even root.
     (tmp_path / "__pycache__").touch()
     (tmp_path / "double.py").write_text(
-        "from spacy_crf_ko.jit import kernel\n@kernel\ndef f(x): return 2 * x"
+        "from spacy_crf_ko.kernels.compiling import kernel\n@kernel\ndef f(x): return 2 * x"
     )
     blocked = dict.fromkeys(
         ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "__pycache__" / "x")

@@ -12,7 +12,7 @@ import numpy as np
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Bools, Floats, Ints
 from spacy_crf_ko.crf.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
-from spacy_crf_ko.jit import kernel, lean_kernel
+from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
 
 # marginals, forward, backward, the rows of those two that hold logs, factors, transitions
 Tables = tuple[Floats, Floats, Floats, Bools, Floats, Floats]

@@ -11,7 +11,7 @@ import numpy as np
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.crf.simd import LANES
-from spacy_crf_ko.jit import kernel, lean_kernel
+from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
 
 
 @lean_kernel

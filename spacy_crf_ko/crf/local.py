@@ -11,7 +11,7 @@ import numpy as np
 from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.crf.simd import LANES, load, load_first, repeated, store
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.kernels.compiling import kernel
 
 
 class Normalised:

@@ -10,7 +10,7 @@ from spacy_crf_ko.crf.flat import Bools, Floats, Ints, offsets_of
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.layout import Layout, add_gradient
 from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.kernels.compiling import kernel
 
 
 class Dataset:

@@ -12,7 +12,7 @@ from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
 from spacy_crf_ko.crf.simd import LANES, load, repeated
 from spacy_crf_ko.estimator.vocabulary import Items
 from spacy_crf_ko.features.simd import aligned_zeros, prefetch
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.kernels.compiling import kernel
 
 Shape = tuple[int, int, Ints, Ints]  # P, dense, where each attribute starts, each cell's label
 _CACHED = 1 << 18  # in a table of more cells than this, rows are fetched ahead

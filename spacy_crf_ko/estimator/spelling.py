@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.crf.simd import intrinsic
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.jit import kernel
+from spacy_crf_ko.kernels.compiling import kernel
 
 Codes = NDArray[np.uint32]
 

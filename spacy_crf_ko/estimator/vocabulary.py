@@ -10,7 +10,7 @@ from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.spelling import Codes, spell
 from spacy_crf_ko.features.simd import prefetch
-from spacy_crf_ko.jit import int64, kernel
+from spacy_crf_ko.kernels.compiling import int64, kernel
 
 
 class Items(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from .index import KeyIndex, Slots, find_rows
 from .table import Floats
 from .templates import Keys

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from .simd import BUCKET, aligned_zeros, match_in_bucket, prefetch
 from .templates import Keys
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.analysis import CHAR, FIRST, FORM, HEAD, KIND, LAST, MIDDLE, ONLY, PLACE, WIDTH, Table
 from ..korean.cleaning import BREAK, SPACE, clean
 from ..korean.hashing import hash_text

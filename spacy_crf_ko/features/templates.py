@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from .units import Schema
 
 Keys = NDArray[np.uint64]  # 40 bits each, never 0

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from spacy import attrs
 from spacy.tokens import Doc
 
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.hashing import Codes, hash_codes, to_codes
 from .units import Schema, Units
 

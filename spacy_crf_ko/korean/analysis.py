@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel, lean_kernel
+from ..kernels.compiling import int64, kernel, lean_kernel
 from .cleaning import BREAK, DIGIT, KINDS, LOWER, PLAIN, SPACE, SYLLABLE, UPPER, code_points, write_units
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..jit import int64, lean_kernel
+from ..kernels.compiling import int64, lean_kernel
 from .hangul import FIRST_LEAD, FIRST_SYLLABLE, FIRST_TAIL, FIRST_VOWEL, TAILS, TYPED_LETTERS
 from .hashing import Codes, to_codes
 

@@ -5,7 +5,7 @@ import codecs  # called directly, as looking a codec up takes longer than a sent
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..kernels.compiling import kernel
 
 Codes = NDArray[np.uint32]  # (N,) code points
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, lean_kernel
+from ..kernels.compiling import int64, lean_kernel
 from .addresses import find_addresses
 from .analysis import CHAR, END, START, Analysis, Offsets, Table
 from .hashing import to_text

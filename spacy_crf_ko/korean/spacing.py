@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel
+from ..kernels.compiling import int64, kernel
 from .analysis import CHAR, END, KIND, START, Table
 from .cleaning import BREAK, DIGIT, FOREIGN, HANJA, LETTER, LOWER, SYLLABLE, UPPER
 from .hashing import Codes, to_codes, to_text

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import int64, kernel, lean_kernel
+from ..kernels.compiling import int64, kernel, lean_kernel
 from .analysis import END, FIRST, JOINED, KIND, ONLY, PLACE, START, Analysis, Offsets, Table
 from .cleaning import BREAK
 

@@ -10,7 +10,7 @@ from ..crf.lattice import Lattice
 from ..crf.simd import LANES
 from ..features.table import Floats
 from ..features.units import Units
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
 from .inventory import CONTINUES, Inventory

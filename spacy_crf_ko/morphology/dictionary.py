@@ -12,7 +12,7 @@ from ..features.index import KeyIndex, Slots, find_row
 from ..features.table import Floats
 from ..features.templates import Keys
 from ..formats.user_words import UserWord
-from ..jit import kernel, lean_kernel
+from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import CHAR, JOINED, KIND, Table
 from ..korean.cleaning import BREAK, SYLLABLE, clean
 from ..korean.conjugation import stem_shapes

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.table import Floats
-from ..jit import kernel, lean_kernel
+from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
 from ..korean.cleaning import BREAK, SPACE
 from .inventory import CONTINUES, FIRST_PART, KINDS_FROM, LAST_PART, LEFT, RIGHT, SPELLING_PART, Inventory

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import lean_kernel
+from ..kernels.compiling import lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Table
 from ..korean.cleaning import BREAK, EMOJI, LETTER, SYLLABLE
 from ..korean.tagset import is_bound, is_ending, universal_pos

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.units import Units
-from ..jit import int64, kernel, lean_kernel
+from ..kernels.compiling import int64, kernel, lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Analysis, Table
 from ..korean.cleaning import BREAK, SYLLABLE
 from ..korean.spelling import Label, Morpheme, join_pieces

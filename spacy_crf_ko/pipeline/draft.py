@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 
 from ..extensions import TOKENS, parse_span_key, span_key
 from ..features.units import Units
-from ..jit import lean_kernel
+from ..kernels.compiling import lean_kernel
 from ..korean.analysis import END, START, Analysis, Offsets, Table
 from ..korean.hashing import Codes
 from ..korean.tokens import mecab_tokens

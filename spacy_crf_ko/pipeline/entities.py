@@ -10,7 +10,7 @@ from spacy import attrs
 from spacy.tokens import Doc
 
 from ..extensions import CONFIDENCES, span_key
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from .recut import BEGINS, INSIDE, OUTSIDE, cut_at
 
 Found = tuple[int, int, str, float]  # start, end, label, confidence

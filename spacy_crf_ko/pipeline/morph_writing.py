@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 
 from ..extensions import GUESSES, TOKENS, span_key
 from ..features.units import Units
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.analysis import START, Table
 from ..korean.tokens import Bounds
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
 from ..features.units import Units
-from ..jit import kernel, lean_kernel
+from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK
 from ..morphology.nodes import GUESSED_EDGE

@@ -9,7 +9,7 @@ from spacy import attrs
 from spacy.tokens import Doc, Span, SpanGroup
 from thinc.api import Ragged, to_numpy
 
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.tokens import Bounds
 
 TokenTable = NDArray[np.int64]  # (tokens, len(_COLUMNS)); string hashes are cast

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from spacy.tokens import Doc, Span
 
 from ..extensions import CONFIDENCES, GUESSES, parse_span_key, span_key
-from ..jit import kernel
+from ..kernels.compiling import kernel
 from ..korean.analysis import START, Offsets, Table
 from ..korean.tokens import Bounds
 from ..morphology.nodes import AT_USER_WORD, FREE, Edges

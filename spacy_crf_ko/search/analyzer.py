@@ -7,12 +7,12 @@ from typing import Any
 
 from spacy.language import Language
 
-from .bundled import open_pipeline
-from .errors import InputError
-from .formats.user_words import UserWord
-from .korean.terms import Piece, find_nouns, find_terms, fold
-from .pipeline.base import batches
-from .pipeline.morph import CrfMorphologizer
+from ..bundled import open_pipeline
+from ..errors import InputError
+from ..formats.user_words import UserWord
+from ..pipeline.base import batches
+from ..pipeline.morph import CrfMorphologizer
+from .terms import Piece, find_nouns, find_terms, fold
 
 Texts = str | Iterable[str]
 _BATCH_CHARACTERS = 8000

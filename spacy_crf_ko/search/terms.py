@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .analysis import END, FORM, PART, START, analyse
-from .tagset import conjugates
+from ..korean.analysis import END, FORM, PART, START, analyse
+from ..korean.tagset import conjugates
 
 
 class Term(NamedTuple):

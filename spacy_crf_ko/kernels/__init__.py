@@ -1,0 +1,1 @@
+"""How this package uses Numba: compiling, the cache, vector instructions and flat offsets."""

@@ -1,0 +1,1 @@
+"""Morphemes and search terms for plain strings."""
