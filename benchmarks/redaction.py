@@ -9,7 +9,7 @@ import typer
 
 from spacy_crf_ko.bundled import open_pipeline
 from spacy_crf_ko.formats import Record, read_records
-from spacy_crf_ko.redaction import DEFAULT_THRESHOLD, redact
+from spacy_crf_ko.privacy.redaction import DEFAULT_THRESHOLD, redact
 
 CHAT = Path(__file__).parent.parent / "corpus" / "chat-test.txt"
 

@@ -10,8 +10,8 @@ _PUBLIC = {
     "blank": "bundled",
     "load": "bundled",
     "make_example": "training.examples",
-    "redact": "redaction",
-    "restore": "redaction",
+    "redact": "privacy.redaction",
+    "restore": "privacy.redaction",
 }
 __all__ = sorted(_PUBLIC)
 

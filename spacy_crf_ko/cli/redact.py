@@ -37,9 +37,9 @@ def redact(
     model: Annotated[str | None, typer.Option(help="A pipeline to use in place of the bundled one.")] = None,
 ) -> None:
     """Replace names and identifiers with numbered placeholders, line by line."""
-    from .. import redaction
     from ..bundled import open_pipeline
     from ..formats.atomic import atomic_file
+    from ..privacy import redaction
 
     if restore and mapping is None:
         raise InputError("--restore needs the --mapping file that was written when masking.")

@@ -8,8 +8,8 @@ from spacy.tokens import Doc
 from ..errors import InputError
 from ..extensions import CONFIDENCES
 from ..korean.analysis import Analysis
-from ..korean.identifiers import LABELS, find_identifiers
 from ..morphology.nodes import FIXED_EDGE
+from ..privacy.identifiers import LABELS, find_identifiers
 from .draft import Draft
 from .entities import Found, add_entities, marked_spans
 from .tokenizer import analysis_of

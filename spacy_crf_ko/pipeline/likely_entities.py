@@ -10,10 +10,10 @@ from spacy.tokens import Doc
 from ..crf.chain import Span
 from ..korean.analysis import CHAR, END, START, Analysis, Table
 from ..korean.hashing import to_text
-from ..korean.identifiers import LABELS, find_identifiers
 from ..korean.mecab import DEFAULT_BINDING
-from ..korean.names import cued_names, name_odds
-from ..korean.repeats import Marked
+from ..privacy.identifiers import LABELS, find_identifiers
+from ..privacy.person_names import cued_names, name_odds
+from ..privacy.repeats import Marked
 from .base import batches
 from .entities import Found, marked_spans
 from .ner import CrfEntityRecognizer, taken_units

@@ -12,7 +12,7 @@ from spacy_crf_ko.cli import app
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats import read_records
 
-CHAT = Path(__file__).parent.parent / "corpus" / "chat-dev.txt"
+CHAT = Path(__file__).parents[2] / "corpus" / "chat-dev.txt"
 
 
 @pytest.fixture(scope="module")

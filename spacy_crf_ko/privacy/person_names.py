@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .analysis import LENGTH, SENSE, TAG, Table
-from .hashing import hash_text
+from ..korean.analysis import LENGTH, SENSE, TAG, Table
+from ..korean.hashing import hash_text
 
 _SURNAME = (
     "(?:남궁|황보|제갈|선우|사공|서문|독고|[김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남"

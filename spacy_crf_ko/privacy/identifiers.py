@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.compiling import int64, lean_kernel
+from ..korean.analysis import CHAR, END, START, Analysis, Offsets, Table
+from ..korean.hashing import to_text
+from ..korean.whole import EMAIL, URL
 from .addresses import find_addresses
-from .analysis import CHAR, END, START, Analysis, Offsets, Table
-from .hashing import to_text
-from .numbers import CHECKED, COUNTERS, GUESSED, Hit, find_numbers
-from .whole import EMAIL, URL
+from .id_numbers import CHECKED, COUNTERS, GUESSED, Hit, find_numbers
 
 LABELS = ("PHONE", "EMAIL", "URL", "RRN", "BRN", "CARD", "ACCOUNT", "ADDRESS")
 

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from .cleaning import clean
-from .hashing import to_text
-from .names import given_name
+from ..korean.cleaning import clean
+from ..korean.hashing import to_text
+from .person_names import given_name
 
 Marked = tuple[int, int, str]  # start, end, label
 

@@ -8,11 +8,11 @@ from typing import overload
 
 from spacy.language import Language
 
-from .bundled import load
-from .errors import InputError
-from .korean.identifiers import LABELS
-from .korean.repeats import Marked, with_repeats
-from .pipeline.likely_entities import NAME, entity_labels, likely_entities
+from ..bundled import load
+from ..errors import InputError
+from ..pipeline.likely_entities import NAME, entity_labels, likely_entities
+from .identifiers import LABELS
+from .repeats import Marked, with_repeats
 
 DEFAULT_LABELS = (NAME, *LABELS)
 DEFAULT_THRESHOLD = 0.08

@@ -8,8 +8,8 @@ import spacy
 import spacy_crf_ko
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats.inline import parse_markup
-from spacy_crf_ko.korean import identifiers
 from spacy_crf_ko.korean.analysis import analyse, analyse_all
+from spacy_crf_ko.privacy import identifiers
 
 LINES = Path(__file__).with_name("identifiers.txt").read_text("utf-8").splitlines()
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}

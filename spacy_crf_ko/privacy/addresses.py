@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from .analysis import SENSE, TAG, Table
-from .hashing import hash_text
-from .numbers import COUNTERS, GUESSED, SHAPED, Hit
+from ..korean.analysis import SENSE, TAG, Table
+from ..korean.hashing import hash_text
+from .id_numbers import COUNTERS, GUESSED, SHAPED, Hit
 
 _PROVINCE = (
     "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[북남]|전[북남]|경[북남]|제주|(?:충청|전라|경상)[북남])"

@@ -1,0 +1,1 @@
+"""Rules that find personal information, their component, and `redact`."""
