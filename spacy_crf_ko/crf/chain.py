@@ -16,9 +16,6 @@ from spacy_crf_ko.crf.flat import (
     FLOOR_AND_TOLERANCE,
     OBJECTIVES,
     UNKNOWN,
-    Bools,
-    Floats,
-    Ints,
     Loss,
     NoPathError,
     RankedPath,
@@ -29,7 +26,8 @@ from spacy_crf_ko.crf.flat import (
     tag_out_of_range,
 )
 from spacy_crf_ko.crf.lattice import Lattice
-from spacy_crf_ko.crf.simd import padded
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
+from spacy_crf_ko.kernels.simd import padded
 
 
 class Chain:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.crf import simd
-from spacy_crf_ko.crf.flat import Bools, Floats, Ints
-from spacy_crf_ko.crf.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
+from spacy_crf_ko.kernels import simd
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
+from spacy_crf_ko.kernels.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
 
 # marginals, forward, backward, the rows of those two that hold logs, factors, transitions
 Tables = tuple[Floats, Floats, Floats, Bools, Floats, Floats]

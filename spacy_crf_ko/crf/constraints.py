@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Bools, Ints
+from spacy_crf_ko.kernels.arrays import Bools, Ints
 
 # BILUO and SBME are BIOES under other letters.
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}

@@ -1,4 +1,4 @@
-"""What the flat chain and the flat lattice share: array types, checks and the result of a loss."""
+"""What the flat chain and the flat lattice share: checks and the result of a loss."""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spacy_crf_ko.errors import InputError
-
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 
 UNKNOWN = -100  # a tag that is not known, or that stands at a masked position
 OBJECTIVES = ("likelihood", "local", "softmax", "hinge")
@@ -75,10 +72,3 @@ def checked(name: str, array: Any, shape: tuple[int, ...], dtype: Any) -> NDArra
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
     return array
-
-
-def offsets_of(lengths: Any) -> Ints:
-    """(B,) lengths -> (B + 1,) offsets."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets

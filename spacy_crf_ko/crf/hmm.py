@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from spacy_crf_ko.crf.chain import Chain
-from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
+from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
 
 
 class HMM:
@@ -44,7 +44,7 @@ class HMM:
 
         moves = np.full((border + 1, border + 1), self.smoothing)
         moves[border, border] = 0
-        for first, stop in pairwise(np.unique(offsets_of(list(map(len, labels))))):
+        for first, stop in pairwise(np.unique(offsets_of(map(len, labels)))):
             np.add.at(moves, (np.append(border, tags[first:stop]), np.append(tags[first:stop], border)), 1)
         moves /= moves.sum(1, keepdims=True)
         self.chain = Chain(np.log(moves[:-1, :-1]), np.log(moves[-1, :-1]), np.log(moves[:-1, -1]))
@@ -61,7 +61,7 @@ class HMM:
             else self.signatures.get(self._signature(symbol), -1)
             for symbol in chain.from_iterable(sequences)
         ]
-        return self.log_emissions[rows], offsets_of(list(map(len, sequences)))
+        return self.log_emissions[rows], offsets_of(map(len, sequences))
 
     def predict(self, sequences: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:
         scores, offsets = self.scores(sequences)

@@ -6,18 +6,9 @@ import numpy as np
 
 from spacy_crf_ko.crf import lattice_kernels as kernels
 from spacy_crf_ko.crf.chain_kernels import longest_sequence
-from spacy_crf_ko.crf.flat import (
-    Bools,
-    Floats,
-    Ints,
-    Loss,
-    NoPathError,
-    RankedPath,
-    checked,
-    precision_of,
-    require_paths,
-)
-from spacy_crf_ko.crf.simd import LANES
+from spacy_crf_ko.crf.flat import Loss, NoPathError, RankedPath, checked, precision_of, require_paths
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
+from spacy_crf_ko.kernels.simd import LANES
 
 Scores = tuple[Floats, Floats, Floats, Floats]  # nodes (M,), transitions (R, L), start (L,), end (R,)
 

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from spacy_crf_ko.crf import simd
-from spacy_crf_ko.crf.flat import Floats, Ints
-from spacy_crf_ko.crf.simd import LANES
+from spacy_crf_ko.kernels import simd
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
+from spacy_crf_ko.kernels.simd import LANES
 
 
 @lean_kernel

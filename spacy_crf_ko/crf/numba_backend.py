@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from spacy_crf_ko.crf.chain import Chain
-from spacy_crf_ko.crf.flat import UNKNOWN, offsets_of
+from spacy_crf_ko.crf.flat import UNKNOWN
 from spacy_crf_ko.crf.torch_chain import Problem
+from spacy_crf_ko.kernels.arrays import offsets_of
 
 
 class _Flat:

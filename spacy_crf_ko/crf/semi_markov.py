@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spacy_crf_ko.crf.flat import offsets_of
 from spacy_crf_ko.crf.lattice import Lattice
 from spacy_crf_ko.crf.lattice_layer import LatticeCRF
 from spacy_crf_ko.crf.layer import Constraints, reduced
+from spacy_crf_ko.kernels.arrays import offsets_of
 
 Segment = tuple[int, int, int]  # start, end, label
 

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from spacy_crf_ko.crf import autograd, torch_chain
-from spacy_crf_ko.crf.flat import UNKNOWN, Bools, Ints
+from spacy_crf_ko.crf.flat import UNKNOWN
 from spacy_crf_ko.crf.layer import Constraints, Transitions, checked_gold, checked_mask, reduced
 from spacy_crf_ko.crf.torch_backend import check_tags
 from spacy_crf_ko.crf.torch_chain import Problem
+from spacy_crf_ko.kernels.arrays import Bools, Ints
 
 
 def _or_everything(constraints: Constraints | None, num_tags: int) -> list[Bools]:

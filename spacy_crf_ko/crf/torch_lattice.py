@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spacy_crf_ko.crf.flat import Ints, RankedPath, require_paths
+from spacy_crf_ko.crf.flat import RankedPath, require_paths
 from spacy_crf_ko.crf.lattice import Lattice
 from spacy_crf_ko.crf.torch_chain import log_sum
+from spacy_crf_ko.kernels.arrays import Ints
 
 
 class TorchLattice:

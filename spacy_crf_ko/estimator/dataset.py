@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Bools, Floats, Ints, offsets_of
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.layout import Layout, add_gradient
 from spacy_crf_ko.estimator.vocabulary import Items
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints, offsets_of
 from spacy_crf_ko.kernels.compiling import kernel
 
 

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator import lbfgs, perceptron, sgd
 from spacy_crf_ko.estimator.dataset import Dataset
@@ -25,6 +24,7 @@ from spacy_crf_ko.estimator.settings import resolve
 from spacy_crf_ko.estimator.vocabulary import Vocabulary
 from spacy_crf_ko.features.crfpp import CrfppTemplates
 from spacy_crf_ko.formats.atomic import atomic_path
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 
 Sequences = Iterable[Sequence[Any]]
 _FORMAT_VERSION = 1

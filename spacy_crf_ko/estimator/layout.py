@@ -6,13 +6,12 @@ have a row of P each, and are added as vectors. The rest keep only the labels th
 
 import numpy as np
 
-from spacy_crf_ko.crf import simd
 from spacy_crf_ko.crf.chain import Chain
-from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
-from spacy_crf_ko.crf.simd import LANES, load, repeated
 from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.features.simd import aligned_zeros, prefetch
+from spacy_crf_ko.kernels import simd
+from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
 from spacy_crf_ko.kernels.compiling import kernel
+from spacy_crf_ko.kernels.simd import LANES, aligned_zeros, load, prefetch, repeated
 
 Shape = tuple[int, int, Ints, Ints]  # P, dense, where each attribute starts, each cell's label
 _CACHED = 1 << 18  # in a table of more cells than this, rows are fetched ahead

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.estimator.dataset import Dataset
 from spacy_crf_ko.estimator.layout import Layout
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
 
 _BATCH_CELLS = 1 << 17  # positions times padded labels: what stays in the processor's cache

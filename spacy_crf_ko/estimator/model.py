@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Floats, Ints
 from spacy_crf_ko.estimator.layout import Layout
 from spacy_crf_ko.estimator.vocabulary import Vocabulary
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 
 
 class Model:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from spacy_crf_ko.crf.chain_kernels import viterbi
-from spacy_crf_ko.crf.flat import Bools, Floats, Ints
 from spacy_crf_ko.estimator.dataset import Dataset
 from spacy_crf_ko.estimator.layout import Layout, Shape, cell_of, score_items
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
 
 _PA, _PA_I, _PA_II, _PERCEPTRON, _AROW = range(5)

@@ -12,10 +12,10 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from spacy_crf_ko.crf.flat import Floats, Ints
-from spacy_crf_ko.crf.simd import intrinsic
 from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
+from spacy_crf_ko.kernels.simd import intrinsic
 
 Codes = NDArray[np.uint32]
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.crf.flat import Floats, Ints, offsets_of
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.spelling import Codes, spell
-from spacy_crf_ko.features.simd import prefetch
+from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
 from spacy_crf_ko.kernels.compiling import int64, kernel
+from spacy_crf_ko.kernels.simd import prefetch
 
 
 class Items(NamedTuple):
@@ -56,7 +56,7 @@ class Vocabulary:
 
     def encode(self, sequences: Iterable[Sequence[Any]], grow: bool = False, first: int = 0) -> Items:
         sequences = list(sequences)
-        offsets, items = offsets_of(list(map(len, sequences))), list(chain.from_iterable(sequences))
+        offsets, items = offsets_of(map(len, sequences)), list(chain.from_iterable(sequences))
         if len(items) != offsets[-1]:
             raise InputError("Each sequence of X must be a list of items.")
         counts, attributes, values = (

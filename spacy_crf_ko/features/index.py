@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..kernels.compiling import kernel
-from .simd import BUCKET, aligned_zeros, match_in_bucket, prefetch
+from ..kernels.simd import BUCKET, aligned_zeros, match_in_bucket, prefetch
 from .templates import Keys
 
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty

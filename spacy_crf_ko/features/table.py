@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.compiling import kernel
+from ..kernels.simd import BUCKET, STRIP, aligned_zeros, match_in_bucket, prefetch, sum_strip
 from .index import LOOK_AHEAD, KeyIndex, Slots, find_row, home_bucket, pack_keys, unpack_keys
-from .simd import BUCKET, STRIP, aligned_zeros, match_in_bucket, prefetch, sum_strip
 from .templates import Keys, Templates, write_keys
 
 Floats = NDArray[np.float32]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kernels.arrays import offsets_of
 from ..korean import analysis
 from ..korean.cleaning import BREAK
 
@@ -65,7 +66,7 @@ class Units:
 
     @classmethod
     def stack(cls, docs: Sequence[Any], schema: Schema, tables: Sequence[NDArray[np.uint32]]) -> "Units":
-        offsets = analysis.end_to_end(tables)
+        offsets = offsets_of(map(len, tables))
         return cls(docs, schema, tables[0] if len(tables) == 1 else np.concatenate(tables), offsets)
 
     def __len__(self) -> int:

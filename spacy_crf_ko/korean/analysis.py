@@ -1,12 +1,13 @@
 """A table with a row for each cleaned character of some texts, and MeCab's reading of it."""
 
-from collections.abc import Sequence, Sized
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kernels.arrays import offsets_of
 from ..kernels.compiling import int64, kernel, lean_kernel
 from .cleaning import BREAK, DIGIT, KINDS, LOWER, PLAIN, SPACE, SYLLABLE, UPPER, code_points, write_units
 from .hangul import FIRST_SYLLABLE
@@ -75,15 +76,10 @@ class Analysis(NamedTuple):
             texts,
             parts[0].binding,
             np.concatenate(tables),
-            end_to_end(tables),
+            offsets_of(map(len, tables)),
             np.concatenate(typed),
-            end_to_end(typed),
+            offsets_of(map(len, typed)),
         )
-
-
-def end_to_end(parts: Sequence[Sized]) -> Offsets:
-    """The parts' offsets when they are laid one after another."""
-    return np.array([0, *accumulate(map(len, parts))], np.int64)
 
 
 def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
@@ -91,7 +87,7 @@ def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
 
 
 def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysis:
-    typed, bases = code_points(texts), end_to_end(texts)
+    typed, bases = code_points(texts), offsets_of(map(len, texts))
     table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty(len(bases), np.int64)
     codes, pieces = np.empty(len(typed), np.uint32), np.empty((len(typed), 3), np.int64)
     size, count = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets, codes, pieces)

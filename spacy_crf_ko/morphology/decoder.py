@@ -7,10 +7,10 @@ import numpy as np
 from ..crf import lattice_kernels
 from ..crf.flat import Loss, NoPathError
 from ..crf.lattice import Lattice
-from ..crf.simd import LANES
 from ..features.table import Floats
 from ..features.units import Units
 from ..kernels.compiling import kernel
+from ..kernels.simd import LANES
 from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
 from .inventory import CONTINUES, Inventory

@@ -12,11 +12,12 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..crf.flat import Ints, Loss
+from ..crf.flat import Loss
 from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
 from ..features.table import Floats
 from ..features.units import Units
+from ..kernels.arrays import Ints
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK

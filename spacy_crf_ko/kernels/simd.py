@@ -9,13 +9,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
-_INT = ir.IntType(32)
+BUCKET = 8  # 64-bit slots in a cache line
+STRIP = 32  # columns that `sum_strip` adds at a time
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
 # Kernels call an intrinsic without its first argument, which a type checker cannot know.
 intrinsic: Callable[[Any], Any] = extending.intrinsic
 
@@ -23,6 +27,14 @@ intrinsic: Callable[[Any], Any] = extending.intrinsic
 def padded(count: int) -> int:
     """The next whole number of vectors, in floats."""
     return -(-count // LANES) * LANES
+
+
+def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, with room after them for a strip to read past the end."""
+    size = rows * columns * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64 + STRIP * 4, np.uint8)
+    skip = -memory.ctypes.data % 64
+    return memory[skip : skip + size].view(dtype).reshape(rows, columns)
 
 
 class Vector(types.Type):
@@ -41,9 +53,9 @@ def _lanes(element: Any, values: Any) -> Any:
     return ir.Constant(ir.VectorType(element, LANES), list(values))
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(first, first, _lanes(_INT, [0] * LANES))
+def _broadcast(builder: Any, value: Any, width: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, width)(None))
 
 
 def _bits(vector_type: Any) -> int:
@@ -56,19 +68,23 @@ def _call(builder: Any, name: str, vector_type: Any, result: Any, arguments: lis
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, target: Any) -> Any:
+    """A pointer to a value of the LLVM type `target` at a flat index of an array."""
+    if array_type.layout != "C":
+        raise TypeError("Vectors are read from C-contiguous arrays only.")
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), target.as_pointer())
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
     """The pointer for (array, index, ...) and the type of vector that lies there."""
-    array = signature.args[0]
-    if array.layout != "C":
-        raise TypeError("Vectors are read from C-contiguous arrays only.")
-    vector_type = context.get_value_type(Vector(array.dtype))
-    data = context.make_array(array)(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), vector_type.as_pointer()), vector_type
+    vector_type = context.get_value_type(Vector(signature.args[0].dtype))
+    return _pointer(context, builder, signature.args[0], *arguments[:2], vector_type), vector_type
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
     return builder.icmp_signed(
-        "<", _lanes(_INT, range(LANES)), _broadcast(builder, builder.trunc(count, _INT))
+        "<", _lanes(_I32, range(LANES)), _broadcast(builder, builder.trunc(count, _I32))
     )
 
 
@@ -93,7 +109,7 @@ def _partial_load(rest: float) -> Any:
         pointer, kind = _address(context, builder, signature, arguments)
         operands = [
             pointer,
-            _INT(4),
+            _I32(4),
             _first_lanes(builder, arguments[2]),
             _lanes(kind.element, [rest] * LANES),
         ]
@@ -145,7 +161,7 @@ def store_first(_: Any, array: Any, index: Any, vector: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, kind = _address(context, builder, signature, arguments)
-        operands = [arguments[2], pointer, _INT(4), _first_lanes(builder, arguments[3])]
+        operands = [arguments[2], pointer, _I32(4), _first_lanes(builder, arguments[3])]
         _call(builder, "llvm.masked.store.{}.p0", kind, ir.VoidType(), operands)
 
     return types.void(array, types.intp, Vector(array.dtype), types.intp), emit
@@ -194,9 +210,9 @@ def _across_lanes(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (vector,) = arguments
         for distance in (8, 4, 2, 1):
-            partners = _lanes(_INT, [lane ^ distance for lane in range(LANES)])
+            partners = _lanes(_I32, [lane ^ distance for lane in range(LANES)])
             vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
-        return builder.extract_element(vector, _INT(0))
+        return builder.extract_element(vector, _I32(0))
 
     def typed(_: Any, vector: Any) -> Any:
         return vector.dtype(vector), emit
@@ -223,3 +239,60 @@ def _define_operator(function: Any, combine: Callable[..., Any]) -> None:
 _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading the element at this flat index."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _pointer(context, builder, array, args[0], args[1], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, types.int64), emit
+
+
+@intrinsic
+def match_in_bucket(_: Any, slots: Any, index: Any, key: Any) -> Any:
+    """The low 24 bits of the slot, among `BUCKET` from a flat index, whose high 40 are `key`; else 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(_I64, BUCKET)
+        bucket = builder.load(_pointer(context, builder, slots, args[0], args[1], vector), align=1)
+        # XOR with the shifted key leaves the row in a matching slot, and 2**24 or more in any other.
+        rest = builder.xor(bucket, _broadcast(builder, builder.shl(args[2], _I64(24)), BUCKET))
+        name = f"llvm.vector.reduce.umin.v{BUCKET}i64"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_I64, [vector]), name)
+        least = builder.call(function, [rest])
+        return builder.select(builder.icmp_unsigned("<", least, _I64(1 << 24)), least, _I64(0))
+
+    return types.int64(slots, types.int64, types.uint64), emit
+
+
+@intrinsic
+def sum_strip(
+    _: Any, weights: Any, places: Any, unit: Any, column: Any, scale: Any, out: Any, index: Any
+) -> Any:
+    """out[index:][:STRIP] = scale * sum(weights.flat[place + column:][:STRIP] for place in places[unit])"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        floats = ir.VectorType(ir.FloatType(), STRIP)
+        stored = ir.VectorType(context.get_data_type(weights.dtype), STRIP)
+        quantised = weights.dtype == types.int8
+        summed = ir.VectorType(_I32, STRIP) if quantised else floats
+        total = cgutils.alloca_once_value(builder, ir.Constant(summed, None))
+        listed = context.make_array(places)(context, builder, args[1])
+        count = builder.extract_value(listed.shape, 1)
+        own = builder.gep(listed.data, [builder.mul(args[2], count)])
+        with cgutils.for_range(builder, count) as loop:
+            place = builder.add(builder.load(builder.gep(own, [loop.index])), args[3])
+            row = builder.load(_pointer(context, builder, weights, args[0], place, stored), align=1)
+            add, row = (builder.add, builder.sext(row, summed)) if quantised else (builder.fadd, row)
+            builder.store(add(builder.load(total), row), total)
+        result = builder.sitofp(builder.load(total), floats) if quantised else builder.load(total)
+        target = _pointer(context, builder, out, args[5], args[6], floats)
+        builder.store(builder.fmul(result, _broadcast(builder, args[4], STRIP)), target, align=1)
+
+    return types.void(weights, places, types.int64, types.int64, types.float32, out, types.int64), emit
