@@ -1,12 +1,14 @@
-"""User dictionaries: a word a line with optional columns, or mecab-ko's CSV."""
+"""User dictionaries: a word a line with optional columns, or the files of mecab-ko, Kiwi and KOMORAN."""
 
 import math
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..korean.hangul import TYPED_LETTERS
 from .records import Morpheme
 from .rows import split_row
 from .text import read_text
@@ -18,28 +20,55 @@ _HEADINGS = {name: name for name in _COLUMNS} | {
     "pos": "tag",
     "score": "weight",
 }
-_COMMENT = re.compile(r'"?#(?:[#\s]|$)|```')  # #맛집 is a word
-_TAG = re.compile(r"(?i)[A-Z]{1,4}(?:\+[A-Z]{2,4})*|")
-_COMMON_TAG = re.compile(r"(?i)NN[GPB]|V[VA]|MAG")
+_COMMENT = re.compile(r'"?#(?:[#\s]|$)|```')
+_TAG = re.compile(r"(?i)(?:.+/)?[A-Z]{1,4}(?:\+[A-Z]{2,4})*(?:-[IR])?|")
+_COMMON_TAG = re.compile(r"(?i)NN[GPB]|V[VA](?:-[IR])?|MAG")
+# Kiwi's 사귀/VV + 었/EP. A form may hold spaces, slashes and a homograph's number.
+_KIWI_MORPHEME = re.compile(r"(.+?)(?:__\d+)?/([A-Za-z][\w-]*)(?: *\+ *|$)")
+_KIWI_REMARK = re.compile(r"#.*|<.+>|\.\d+")  # after the score: a comment, a dialect or a sense
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?")
-_MECAB_TAGS = {"NNBC": "NNB", "MM": "MMA", "SY": "SW", "SC": "SP", "SSO": "SS", "SSC": "SS"}
+# For each Sejong tag, the tags of mecab-ko, Kiwi and KOMORAN that stand for it.
+_OTHER_NAMES = {
+    "NNB": "NNBC",
+    "NNG": "NF NA UN",
+    "NNP": "USER0 USER1 USER2 USER3 USER4",
+    "MMA": "MM",
+    "MM": "MMA MMD MMN",
+    "XSA": "XSM",
+    "SL": "W_URL W_EMAIL W_HASHTAG W_MENTION",
+    "SN": "W_SERIAL",
+    "SP": "SC",
+    "SS": "SSO SSC",
+    "SW": "SY SB W_EMOJI",
+}
+_SEJONG_TAGS = {other: tag for tag, others in _OTHER_NAMES.items() for other in others.split()}
 
 
 class UserWord(NamedTuple):
+    """One entry of a user dictionary. Only the word is required."""
+
     word: str
     tag: str = ""  # empty: a proper noun
     label: str = ""
     id: str = ""
     weight: float = 0.0
-    morphemes: tuple[Morpheme, ...] = ()  # of a word that is several, as mecab-ko's CSV can say
+    morphemes: tuple[Morpheme, ...] = ()  # where they are not just the word itself
+
+
+def model_tag(tag: str, tags: Sequence[str]) -> str:
+    """The one of a model's tags that a dictionary's tag means, or the tag itself if none does."""
+    plain = re.sub("-[IR]$", "", tag.upper())  # Kiwi marks irregular stems; we let the text decide
+    return next((form for form in (tag, plain, tag.lower(), _SEJONG_TAGS.get(plain)) if form in tags), tag)
 
 
 def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
     """(line number, entry) for each entry of a file."""
     numbered = enumerate(read_text(path).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip(" \t,;|") and not _COMMENT.match(line)]
-    separator = _separator([line for _, line in lines[:1000]])
-    rows = [(number, _split(line, separator)) for number, line in lines]
+    separator = _separator([line for _, line in lines[:1000] if not line.startswith("#")] or ["\t"])
+    rows = [(number, fields) for number, line in lines if (fields := _split(line, separator))]
+    all_tagged = all(len(fields) > 1 for _, fields in rows if not fields[0].startswith("#"))
+    rows = [(number, fields) for number, fields in rows if not _is_comment(fields, all_tagged)]
     columns: Sequence[str] = _COLUMNS
     for index, (_, fields) in enumerate(rows[:3]):
         if _is_heading(fields):
@@ -49,6 +78,11 @@ def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
         raise InputError(f"{path}: holds no words")
     entries = []
     for number, fields in rows:
+        if fields[0].endswith("$") and "/" in "".join(fields[1:2]):
+            warnings.warn(
+                f"{path}:{number}: Kiwi's rule {fields[0]} is no word, and is skipped", stacklevel=2
+            )
+            continue
         try:
             entries.append((number, _mecab_entry(fields) if _is_mecab(fields) else _entry(fields, columns)))
         except ValueError as error:
@@ -81,6 +115,21 @@ def _split(line: str, separator: str) -> list[str]:
     return [" ".join(fields[:tag]), *fields[tag:]]
 
 
+def _is_comment(fields: list[str], others_have_tags: bool) -> bool:
+    """A hashtag such as #맛집 is a word, but only where it is written as the file's other words are."""
+    return fields[0].startswith("#") and (
+        " " in fields[0] or _has_kiwi_score(fields) or (others_have_tags and len(fields) == 1)
+    )
+
+
+def _has_kiwi_score(fields: list[str]) -> bool:
+    return (
+        len(fields) > 2
+        and bool(_NUMBER.fullmatch(fields[2]))
+        and all(map(_KIWI_REMARK.fullmatch, fields[3:]))
+    )
+
+
 def _is_heading(fields: list[str]) -> bool:
     names = [_HEADINGS.get(field.lower()) for field in fields]
     return "word" in names and len(names) - names.count(None) > 1
@@ -98,25 +147,29 @@ def _mecab_entry(fields: list[str]) -> UserWord:
     """surface, left id, right id, cost, tag, class, final, reading, type, first tag, last tag, expression"""
     word, tag = fields[0], fields[4].upper()
     if "+" not in tag:
-        return UserWord(word, _MECAB_TAGS.get(tag, tag))
+        return UserWord(word, tag)
     parts = re.findall(r"([^/+]+)/(\w+)/[^+]*", fields[11]) if len(fields) > 11 else []
     if not parts:
         raise ValueError(f"the tag {tag} needs an expression, such as 흘리/VV/*+었/EP/*, in column 12")
-    morphemes = tuple((form, _MECAB_TAGS.get(tag, tag)) for form, tag in parts)
-    return UserWord(word, morphemes[0][1], morphemes=morphemes)
+    return UserWord(word, parts[0][1], morphemes=tuple(parts))
 
 
 def _entry(fields: list[str], columns: Sequence[str]) -> UserWord:
     if any(field.startswith('"') and field.count('"') == 1 for field in fields):
         raise ValueError("a quotation mark is not closed; a field can't hold a line break")
+    if columns is _COLUMNS and _has_kiwi_score(fields):
+        fields, columns = fields[:3], ("word", "tag", "weight")
+    elif columns is _COLUMNS and len(fields) == 3 and fields[2].startswith("#"):
+        fields = fields[:2]
     if len(fields) > len(columns):
         raise ValueError(f"{len(fields)} columns, but there are only {', '.join(columns)}")
     values = dict(zip(columns, fields, strict=False))
-    if columns is _COLUMNS and len(fields) == 3 and _NUMBER.fullmatch(fields[2]):
-        values["weight"] = values.pop("label")  # word, tag, score, as in Kiwi's files
     written = values.pop("weight", "") or "0"
     weight = float(written.replace(",", ".")) if _NUMBER.fullmatch(written) else math.nan
     if not math.isfinite(weight):
         raise ValueError(f"the weight {written!r} is not a number")
     word, tag, label, id = (values.get(name, "") for name in _COLUMNS[:4])
-    return UserWord(word, tag, label, id, weight)
+    if "/" not in tag or _KIWI_MORPHEME.sub("", tag):
+        return UserWord(word, tag, label, id, weight)
+    morphemes = tuple((form.translate(TYPED_LETTERS), tag) for form, tag in _KIWI_MORPHEME.findall(tag))
+    return UserWord(word, morphemes[0][1], label, id, weight, morphemes)

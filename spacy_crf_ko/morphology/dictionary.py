@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..features.index import KeyIndex, Slots, find_row
 from ..features.table import Floats
 from ..features.templates import Keys
-from ..formats.user_words import UserWord
+from ..formats.user_words import UserWord, model_tag
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import CHAR, JOINED, KIND, Table
 from ..korean.cleaning import BREAK, SYLLABLE, clean
@@ -38,13 +38,14 @@ def checked_word(entry: UserWord, tags: Sequence[str]) -> UserWord:
     if not math.isfinite(entry.weight):
         raise InputError(f"the weight of {word!r} is not a number")
     tag = entry.tag or next((tag for tag in tags if universal_pos(tag) == "PROPN"), "NNP")
-    tag = next((form for form in (tag, tag.upper(), tag.lower()) if form in tags), tag)
-    for used in (tag, *(tag for _, tag in entry.morphemes)):
+    tag = model_tag(tag, tags)
+    morphemes = tuple((form, model_tag(tag, tags)) for form, tag in entry.morphemes)
+    for used in (tag, *(tag for _, tag in morphemes)):
         if used not in tags:
             raise InputError(
                 f"{word!r} has the tag {used!r}, which is not one of the model's: {' '.join(tags)}"
             )
-    return entry._replace(word=word, tag=tag, weight=float(entry.weight))
+    return entry._replace(word=word, tag=tag, weight=float(entry.weight), morphemes=morphemes)
 
 
 class UserDictionary:

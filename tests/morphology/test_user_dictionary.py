@@ -114,8 +114,18 @@ FULL = [UserWord("아이폰", "NNP", "PRODUCT", "p1", 1.5), UserWord("바람과 
         ("안녕, 친구\n#맛집\nSK ON\n", [UserWord("안녕, 친구"), UserWord("#맛집"), UserWord("SK ON")]),
         ("아이폰\tNNP\t2\n", [UserWord("아이폰", "NNP", weight=2)]),
         (
+            "#자주 쓰는 말\n#제품\n#옛말\tNNG\t0\n아이폰\tNNP\t2\t# 애플\n",
+            [UserWord("아이폰", "NNP", weight=2)],
+        ),
+        ("#자주 쓰는 말\n아이폰\n", [UserWord("아이폰")]),
+        ("#맛집\tNNG\n아이폰\tNNP\n", [UserWord("#맛집", "NNG"), UserWord("아이폰", "NNP")]),
+        (
+            "간댔\t가/VV + \u11ab다/EC\t-1\n",
+            [UserWord("간댔", "VV", weight=-1, morphemes=(("가", "VV"), ("ㄴ다", "EC")))],
+        ),
+        (
             "대우,,,,NNP,*,F,대우,*,*,*,*\n개,1,2,-3,NNBC,*,F,개,*,*,*,*\n",
-            [UserWord("대우", "NNP"), UserWord("개", "NNB")],
+            [UserWord("대우", "NNP"), UserWord("개", "NNBC")],
         ),
         (
             "쩐,,,,VV+ETM,*,T,쩐,Inflect,VV,ETM,쩔/VV/*+ㄴ/ETM/*\n",
@@ -143,3 +153,13 @@ def test_a_bad_file_adds_nothing(taught, tmp_path, line, message):
     with pytest.raises(InputError, match=message):
         morph.add_words(tmp_path / "words")
     assert morph.user_words == before
+
+
+def test_the_files_of_kiwi_and_komoran_are_taken_as_they_are(tmp_path):
+    nlp = spacy_crf_ko.load(exclude=["crf_ner", "crf_spacer"])
+    lines = ["뽀짝스럽\tVA-I\t0", "뽀짜기\t뽀짝이/NNG\t-2", "별별\tMM\t0", "뷁개\tNNBC", "요$\t용/EF\t-5"]
+    (tmp_path / "user.dict").write_text("\n".join(lines), encoding="utf-8")
+    with pytest.warns(UserWarning, match="user.dict:5"):
+        assert nlp.get_pipe("crf_morph").add_words(tmp_path / "user.dict") == 4
+    found = [morpheme for token in nlp("별별 뽀짜기가 뽀짝스러워요") for morpheme in token._.morphemes]
+    assert {("별별", "MMA"), ("뽀짝이", "NNG"), ("뽀짝스럽", "VA")} <= set(found)
