@@ -1,5 +1,8 @@
 """Sentence boundaries from the tags, so that text without full stops is split too."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +20,7 @@ _LONGEST_QUOTE = 300
 _HA, _YO, _DA = map(ord, "하요다")
 
 
+@cache
 def tag_role(tag: str) -> int:
     if tag.upper() == "EF":
         return FINAL_ENDING
@@ -25,6 +29,23 @@ def tag_role(tag: str) -> int:
     if is_ending(tag):
         return ENDING
     return BOUND if is_bound(tag) else CONTENT
+
+
+def sentence_starts(
+    table: Table, units: Any, typed: Any, bases: Any, first: int, offsets: Any, starts: Any, readings: Any
+) -> NDArray[np.int64]:
+    """(T,) spaCy's SENT_START for the finished tokens of the texts from `first` on."""
+    tokens, marks = np.zeros((len(starts), 3), np.int64), np.empty(len(starts), np.int64)
+    for column, end in ((1, 0), (2, -1)):
+        tokens[:, column] = [tag_role(r.morphemes[end][1]) if r.morphemes else CONTENT for r in readings]
+    for t in np.flatnonzero(tokens[:, 2] == ENDING):
+        if readings[t].morphemes[-1][0].endswith(("요", "죠")):
+            tokens[t, 2] = FINAL_ENDING
+    for text in range(len(offsets) - 1):
+        own, low, high = slice(*offsets[text : text + 2]), units[text], units[text + 1]
+        tokens[own, 0] = low + table[low:high, START].searchsorted(starts[own], "right") - 1
+        mark_sentences(table, typed[bases[first + text] :], low, high, tokens[own], marks[own])
+    return marks
 
 
 @lean_kernel

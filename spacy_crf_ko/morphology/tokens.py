@@ -17,7 +17,7 @@ from ..korean.tagset import SPACE_TAG, conjugates, universal_pos
 from ..korean.tokens import Bounds, whitespace_token_start
 from .inventory import AS_TYPED, Inventory
 from .nodes import Ints, Nodes
-from .sentences import ENDING, FINAL_ENDING, POLITE, mark_sentences, tag_role
+from .sentences import sentence_starts
 
 Longs = NDArray[np.int64]
 Odds = NDArray[np.float64]
@@ -98,7 +98,6 @@ class TokenReader:
 
     def __init__(self, inventory: Inventory, user_labels: Sequence[tuple[Label, str, str]]) -> None:
         self._inventory, self._user_labels = inventory, user_labels
-        self._roles = np.array([tag_role(tag) for tag in inventory.tags], np.int64)
         self._as_typed = {key: Reading.of((("", tag),)) for key, tag in enumerate(inventory.tags)}
         self._as_typed[len(inventory.tags)] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
         self._readings = dict(self._as_typed)
@@ -108,11 +107,8 @@ class TokenReader:
         table, offsets = units.values, np.empty(len(units.offsets), np.int64)
         rows, confidences = np.empty((6, len(table)), np.int64), np.empty(len(table), np.float32)
         texts = (table, units.offsets, analysis.typed, analysis.bases, first)
-        labels = (nodes.columns, self._inventory.table, self._roles)
-        described = np.empty((len(table), 3), np.int64)
-        count = _cut_tokens(
-            *texts, *labels, path.nodes, path.runs, path.odds, offsets, rows, confidences, described
-        )
+        labels = (nodes.columns, self._inventory.table, len(self._inventory.tags))
+        count = _cut_tokens(*texts, *labels, path.nodes, path.runs, path.odds, offsets, rows, confidences)
         rows, confidences = rows[:, :count].copy(), confidences[:count]
         keys = rows[_KEY].tolist()
         if len(self._readings) > _CACHED_READINGS:
@@ -125,6 +121,7 @@ class TokenReader:
                 run = path.nodes[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
                 known[keys[t]] = self._spell_out(text, table, nodes, run)
             readings[t] = known[keys[t]]
+        rows[SENTENCE_START] = sentence_starts(*texts, offsets, rows[0], readings)
         return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
 
     def _spell_out(self, text: str, table: Table, nodes: Nodes, run: Ints) -> Reading:
@@ -163,20 +160,19 @@ def _cut_tokens(
     first_text: int,
     nodes: Ints,
     labels: Ints,
-    roles: Longs,
+    whitespace_key: int,
     path: Ints,
     runs: Longs,
     odds: Odds,
     offsets: Longs,
     rows: Longs,
     confidences: NDArray[np.float32],
-    described: Longs,
 ) -> int:
     """Fill `offsets`, `rows` and `confidences` as in `Tokens`. Returns the number of tokens."""
-    starts, ends, left, right, node_labels = nodes[0], nodes[1], nodes[2], nodes[3], nodes[4]
+    starts, ends, left, node_labels = nodes[0], nodes[1], nodes[2], nodes[4]
     offsets[0] = count = run = 0
     for text in range(len(unit_offsets) - 1):
-        first_unit, last_unit = unit_offsets[text], unit_offsets[text + 1]
+        last_unit = unit_offsets[text + 1]
         typed = all_typed[bases[first_text + text] :]
         while run < len(odds) and starts[path[runs[run]]] < last_unit:
             first, p = runs[run], runs[run + 1]
@@ -199,23 +195,15 @@ def _cut_tokens(
                 tag = left[path[first]] // 3
                 rows[_KEY, count] = tag if as_typed else int64(key >> np.uint64(4) | np.uint64(1 << 20))
                 rows[_FIRST_STEP, count], rows[_END_STEP, count], confidences[count] = first, p, odds[run]
-                described[count, 0], described[count, 1] = unit, roles[tag]
-                described[count, 2] = roles[right[path[p - 1]] // 2 % (len(roles) + 1)]
-                if described[count, 2] == ENDING and table[end - 1 - spaced, CHAR] in POLITE:
-                    described[count, 2] = FINAL_ENDING
                 count += 1
             if spaced and whitespace_token_start(table, typed, end - 1) < table[end - 1, END]:
                 rows[0, count], rows[1, count] = (
                     whitespace_token_start(table, typed, end - 1),
                     table[end - 1, END],
                 )
-                rows[_KEY, count], rows[_FIRST_STEP, count], rows[_END_STEP, count] = len(roles), p, p
-                described[count, 0], confidences[count] = end - 1, 1
+                rows[_KEY, count], rows[_FIRST_STEP, count], rows[_END_STEP, count] = whitespace_key, p, p
+                confidences[count] = 1
                 count += 1
             run += 1
-        done = offsets[text]
-        mark_sentences(
-            table, typed, first_unit, last_unit, described[done:count], rows[SENTENCE_START][done:count]
-        )
         offsets[text + 1] = count
     return count
