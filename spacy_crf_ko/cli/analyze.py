@@ -10,8 +10,9 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..formats.tables.sources import InputFormat, Source, find_files, single_text
+from ..formats.text import STANDARD_INPUT
 from ..jobs.outputs import OutputFormat, write
-from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, single_text
 from .options import ModelName, destination, note, refuse_overwriting
 
 RECORDS_LEFT_OUT = 3  # the exit status; 1 is a failed job and 2 a wrong command line
@@ -21,7 +22,9 @@ def analyze(
     text: Annotated[str | None, typer.Argument(help="A text.", show_default="standard input")] = None,
     inputs: Annotated[
         list[Path] | None,
-        typer.Option("--input", "-i", help="A text, JSONL, CSV or Parquet file, or a folder. Repeatable."),
+        typer.Option(
+            "--input", "-i", help="A text, JSONL, CSV, Parquet or xlsx file, or a folder. Repeatable."
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file to write.", show_default="standard output")
@@ -58,8 +61,8 @@ def analyze(
     task = Task(form or _format_of(output), model, tuple(words or ()))
     if output is not None:
         refuse_overwriting(output, [*source.paths, *task.words])
-    elif task.format == OutputFormat.PARQUET:
-        raise InputError("Parquet is not text: name a file with --output.")
+    elif task.format in (OutputFormat.PARQUET, OutputFormat.XLSX):
+        raise InputError(f"{task.format} is not text: name a file with --output.")
     if text is None and not inputs and sys.stdin.isatty():
         note("Type a text a line. End with Ctrl-D, or on Windows Ctrl-Z.")
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..jobs.sources import STANDARD_INPUT, InputFormat, Source, find_files, single_text
+from ..formats.tables.sources import InputFormat, Source, find_files, single_text
+from ..formats.text import STANDARD_INPUT
 from .options import ModelName, destination
 
 

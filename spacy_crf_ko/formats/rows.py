@@ -11,14 +11,18 @@ _NOT_DATA = re.compile(r'"?#|(</?\w+>)?[\s,;|]*$')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
-def _split_tabs(line: str) -> list[str]:
-    """Corpora hold bare quotation marks, so only what a spreadsheet would have quoted is unquoted."""
+def split_tabs(line: str, whole_rows: bool = True) -> list[str]:
+    """Split a line of TSV, which may hold bare quotation marks.
+
+    A field is unquoted only if it needed quoting or, with `whole_rows`, if all its row is quoted.
+    """
     fields = line.split("\t")
     if '"' not in line:
         return fields
     quoted = [bool(_QUOTED.fullmatch(field)) for field in fields]
+    all_quoted = whole_rows and all(quoted)
     return [
-        field[1:-1].replace('""', '"') if is_quoted and (all(quoted) or '""' in field[1:-1]) else field
+        field[1:-1].replace('""', '"') if is_quoted and (all_quoted or '""' in field[1:-1]) else field
         for field, is_quoted in zip(fields, quoted, strict=True)
     ]
 
@@ -28,7 +32,7 @@ def split_row(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.split()
     if separator == "\t":
-        fields = _split_tabs(line)
+        fields = split_tabs(line)
     else:
         try:
             fields = next(
@@ -42,9 +46,11 @@ def split_row(line: str, separator: str) -> list[str]:
     return fields
 
 
-def best_separator(lines: Sequence[str], is_row: Callable[[list[str]], bool]) -> tuple[int, str]:
+def best_separator(
+    lines: Sequence[str], is_row: Callable[[list[str]], bool], separators: Sequence[str] = SEPARATORS
+) -> tuple[int, str]:
     """How many of the lines are rows under the separator that makes the most, and that separator."""
-    counts = {s: sum(is_row(split_row(line, s)) for line in lines) for s in SEPARATORS}
+    counts = {s: sum(is_row(split_row(line, s)) for line in lines) for s in separators}
     separator = max(counts, key=counts.__getitem__)
     return counts[separator], separator
 

@@ -1,17 +1,21 @@
-"""Text files in the encodings that Korean is saved in: UTF-8, UTF-16 and CP949."""
+"""Finding files, and opening them in the encodings that Korean is saved in: UTF-8, UTF-16 and CP949."""
 
 import codecs
 import io
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
 from charset_normalizer import from_bytes
 
 from spacy_crf_ko.errors import InputError
 
+STANDARD_INPUT = Path("-")
+# Hidden files, Office's lock files, and what Spark and Dask keep beside their data.
+_NOT_INPUT = re.compile(r"(^|/)(\.|~\$|_[^./]*$|_(delta_log|spark_metadata|temporary)/)")
 _SAMPLE_BYTES = 1 << 14
 # Bytes from 0x40 up may belong to a character that the end of a sample cuts in two.
 _WHOLE_CHARACTERS = re.compile(rb".*[\x00-\x3f]", re.DOTALL)
@@ -43,22 +47,41 @@ def _encoding(file: BinaryIO) -> str:
 
 
 @contextmanager
-def open_text(path: str | Path) -> Iterator[TextIO]:
-    """Open a text file of any size for reading, without its BOM and with every line end as LF."""
+def open_text(path: str | Path, encoding: str | None = None, errors: str = "strict") -> Iterator[TextIO]:
+    """Open a text file of any size, or `STANDARD_INPUT`, without its BOM and with every line end as LF."""
     try:
-        file = open(path, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    with file, io.TextIOWrapper(file, _encoding(file)) as text:
+        "".encode(encoding or "utf_8")
+    except LookupError:
+        raise InputError(f"{encoding!r} is not an encoding; try utf-8, cp949 or utf-16-le.") from None
+    named = encoding and {"utf-8": "utf_8_sig", "euc_kr": "cp949"}.get(codecs.lookup(encoding).name, encoding)
+    with ExitStack() as stack:
+        if path == STANDARD_INPUT:
+            text = cast(io.TextIOWrapper, sys.stdin)
+            text.reconfigure(encoding=named or "utf_8_sig", errors=errors, newline=None)
+        else:
+            try:
+                file = stack.enter_context(open(path, "rb"))
+            except OSError as error:
+                raise InputError(f"{path}: {error.strerror}") from None
+            text = stack.enter_context(io.TextIOWrapper(file, named or _encoding(file), errors))
         try:
             yield text
-        except UnicodeDecodeError:
+        except UnicodeError:
+            tried = encoding or "one of UTF-8, UTF-16 (with a BOM) and CP949"
             raise InputError(
-                f"{path}: not text in one of UTF-8, UTF-16 (with a BOM) and CP949. Save it as UTF-8."
+                f"{path}: not text in {tried}. Save it as UTF-8, or name its encoding."
             ) from None
 
 
-def read_text(path: str | Path) -> str:
+def read_text(path: str | Path, encoding: str | None = None) -> str:
     """The whole of a text file, as `open_text` reads it."""
-    with open_text(path) as file:
-        return file.read()
+    with open_text(path, encoding) as file:
+        return file.read().removeprefix("\ufeff")
+
+
+def files_under(path: Path) -> list[Path]:
+    """The files in a folder and below it, in order, but for hidden ones. Any other path stands for itself."""
+    if not path.is_dir():
+        return [path]
+    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    return [file for file in files if not _NOT_INPUT.search(file.relative_to(path).as_posix())]

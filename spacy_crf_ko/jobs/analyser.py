@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..bundled import open_pipeline
 from ..errors import InputError
+from ..formats.tables.batches import text_fault
 from ..pipeline.language import OnePassKorean
 from .encoding import DocEncoder
-from .sources import text_fault
 
 # A memory zone is slow to refill. So the first words, among them the common ones, are kept for good,
 # and each later zone lasts until it holds this many.

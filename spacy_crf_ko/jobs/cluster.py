@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import InputError
+from ..formats.tables.sources import Source
+from ..formats.text import STANDARD_INPUT
 from .local_ray import local_ray
-from .sources import STANDARD_INPUT, Source
 from .workers import Result, Task, Worker
 
 _QUEUED_BYTES = 200_000_000

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..formats.tables.batches import find_column, slices
 from .analyser import TextAnalyser
 from .arrow import analysed_table, pa
-from .sources import find_column, slices
 
 
 class AnalyzeBatch:

@@ -15,8 +15,8 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
+from ..formats.tables.batches import Batch
 from .outputs import OutputFormat, render
-from .sources import Batch
 
 if TYPE_CHECKING:
     from .analyser import TextAnalyser

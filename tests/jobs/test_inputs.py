@@ -8,7 +8,8 @@ import pytest
 
 from spacy_crf_ko import AnalyzeBatch
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.jobs import progress, sources
+from spacy_crf_ko.formats.tables import batches
+from spacy_crf_ko.jobs import progress
 
 
 def columns(result):
@@ -56,7 +57,7 @@ BAD = {
 
 @pytest.mark.parametrize("name", BAD)
 def test_bad_records_are_told_by_line_and_the_rest_is_done(analyze, nlp, monkeypatch, name):
-    monkeypatch.setattr(sources, "LINE_LIMIT", 100)
+    monkeypatch.setattr("spacy_crf_ko.formats.tables.lines.LINE_LIMIT", 100)
     monkeypatch.setattr(nlp, "max_length", 50)
     lines, faults = BAD[name]
     Path(name).write_bytes(b"\n".join(lines))
@@ -76,7 +77,7 @@ def test_deep_json_is_a_bad_record(analyze):
 
 
 def test_parquet_keeps_its_columns_and_their_types(analyze, monkeypatch):
-    monkeypatch.setattr(sources, "_BATCH_CHARACTERS", 2)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 2)
     day = datetime.date(2024, 3, 5)
     table = pa.table({"Body": ["서울", None, "부산"], "day": [day] * 3, "x": [float("nan"), 1, 2]})
     table = table.append_column("n", pa.array([1, 2, 3], pa.int8()))
@@ -140,14 +141,14 @@ def test_wrong_options(analyze, arguments, cause):
 
 def test_progress(analyze, monkeypatch):
     monkeypatch.setattr(progress, "_LOG_SECONDS", 0)
-    monkeypatch.setattr(sources, "_BATCH_RECORDS", 1)
+    monkeypatch.setattr(batches, "_BATCH_RECORDS", 1)
     Path("in.txt").write_text("a\nb\n")
     assert "2 records, " in analyze("-i", "in.txt").stderr
     assert analyze("-i", "in.txt", "--quiet").stderr == ""
 
 
 def test_the_callable_keeps_bad_rows(analyze, monkeypatch):
-    monkeypatch.setattr(sources, "_BATCH_CHARACTERS", 2)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 2)
     mapper = AnalyzeBatch()
     table = mapper({"text": ["서울에 갔다", None, ""], "n": [1, 2, 3]})
     good, bad, empty = table.to_pylist()

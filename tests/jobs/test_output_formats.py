@@ -112,8 +112,8 @@ def test_parquet_holds_a_long_text(analyze, nlp, sentences):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_late_column_is_refused_not_lost(analyze, monkeypatch, name):
-    monkeypatch.setattr("spacy_crf_ko.jobs.sources._BATCH_RECORDS", 1)
-    monkeypatch.setattr("spacy_crf_ko.jobs.arrow._ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr("spacy_crf_ko.formats.tables.batches._BATCH_RECORDS", 1)
+    monkeypatch.setattr("spacy_crf_ko.formats.tables.columnar._ROW_GROUP_BYTES", 1)
     Path("in.jsonl").write_text('{"text": "a", "n": 1}\n{"text": "b"}\n{"text": "c", "late": 1}')
     with pytest.raises(InputError, match=r"late.*write JSONL"):
         analyze("-i", "in.jsonl", "-o", name)

@@ -1,0 +1,129 @@
+"""Batches of rows, which every kind of table is read into."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...errors import InputError
+
+HEADER_ROWS = 10  # where a header is looked for, as titles may stand above it
+SURROGATE = re.compile("[\ud800-\udfff]")  # also what bytes that can't be decoded become
+NOT_TEXT = "bytes that are not text in the file's encoding"
+_BATCH_CHARACTERS = 50_000
+_BATCH_RECORDS = 2_000
+
+Row = dict[str, Any]
+Item = tuple[int, Row | str]  # a record's line, and its columns or why it is bad
+
+
+class Layout(NamedTuple):
+    """What a CSV file or a worksheet has besides its records, so that it can be written the same way."""
+
+    top: Sequence[Sequence[Any]] = ()  # the cells of its titles and, last, of its header
+    separator: str = ","
+    sheet: str = ""
+
+
+@dataclass
+class Batch:
+    """Consecutive records of one file or worksheet, each with the text in the chosen column."""
+
+    name: str
+    column: str | None = "text"  # with None, every text is empty
+    lines: list[int] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    table: Any = None  # from Parquet, an Arrow table stands in for `rows`, to keep the columns' types
+    faults: list[tuple[int, str]] = field(default_factory=list)  # line and cause
+    first: int = 1  # the number of its first record in the whole job
+    done: float | None = None  # the share of the input that has been read
+    layout: Layout = field(default_factory=Layout)
+
+    def records(self) -> list[Row]:
+        return self.rows if self.rows or self.table is None else self.table.to_pylist()
+
+    def drop(self, causes: dict[int, str]) -> None:
+        """Turn the records at these places into faults."""
+        if causes:
+            self.faults = sorted(self.faults + [(self.lines[i], cause) for i, cause in causes.items()])
+            kept = [i for i in range(len(self.texts)) if i not in causes]
+            self.lines, self.texts = [self.lines[i] for i in kept], [self.texts[i] for i in kept]
+            if self.table is None:
+                self.rows = [self.rows[i] for i in kept]
+            else:
+                self.table = self.table.take(kept) if kept else self.table.slice(0, 0)
+
+
+def batched(
+    items: Iterable[Item], name: str, column: str | None, layout: Layout | None = None, singly: bool = False
+) -> Iterator[Batch]:
+    """Gather a file's records. The last batch may be empty, and still tells the layout."""
+    batch, characters = Batch(name, column, layout=layout or Layout()), 0
+    for line, row in items:
+        if isinstance(row, str):
+            batch.faults.append((line, row))
+        elif (key := column and find_column(row, column)) is None and column:
+            batch.faults.append((line, no_such_column(row, column)))
+        elif not isinstance(text := row[key] if key else "", str):
+            batch.faults.append((line, str(text_fault(text))))
+        else:
+            batch.lines.append(line)
+            batch.texts.append(text)
+            batch.rows.append(row)
+            characters += len(text if key else str(row))
+        if (
+            singly
+            or characters >= _BATCH_CHARACTERS
+            or len(batch.lines) + len(batch.faults) >= _BATCH_RECORDS
+        ):
+            yield batch
+            batch, characters = Batch(name, column, layout=batch.layout), 0
+    if batch.lines or batch.faults or not column:
+        yield batch
+
+
+def slices(texts: Sequence[Any]) -> Iterator[slice]:
+    """Cut a column's values into batches."""
+    first = characters = 0
+    for last, text in enumerate(texts, 1):
+        characters += len(text) if isinstance(text, str) else 0
+        if characters >= _BATCH_CHARACTERS or last == len(texts):
+            yield slice(first, last)
+            first, characters = last, 0
+
+
+def text_fault(text: Any) -> str | None:
+    """Why a value can't be analysed, or None if it can."""
+    if not isinstance(text, str):
+        return "the text is missing" if text is None else f"the text is {repr(text)[:60]}, not a string"
+    return NOT_TEXT if SURROGATE.search(text) else None
+
+
+def find_column(names: Iterable[str], column: str) -> str | None:
+    """The name that is `column`, if need be in another letter case or with padding."""
+    names = list(names)
+    if column in names:
+        return column
+    return next((name for name in names if name.strip().casefold() == column.casefold()), None)
+
+
+def no_such_column(names: Iterable[str], column: str) -> str:
+    return f"no column {column!r} among {str(list(names))[:200]}; name the one to analyse with --column"
+
+
+def find_header(rows: Sequence[Sequence[str]], column: str | None) -> int | None:
+    """Which of a table's first rows is its header: the first with the column, or the first that is wide."""
+    if column:
+        return next((i for i, row in enumerate(rows) if find_column(row, column)), None)
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    widest = max(widths, default=0)
+    least = max(widest / 2, 2) if widest > 1 else 1  # a title has one cell
+    return next((i for i, width in enumerate(widths) if width >= least), None)
+
+
+def column_names(header: Sequence[str], column: str | None, where: str) -> list[str]:
+    """The header's cells as keys. A repeated one gets the number of its column."""
+    if column and header.count(find_column(header, column)) > 1:
+        raise InputError(f"{where}: two columns have the same name, in {list(header)}")
+    return [f"{name} ({i + 1})".strip() if name in header[:i] else name for i, name in enumerate(header)]

@@ -1,0 +1,52 @@
+"""Rows and their values as the cells of a CSV file or a worksheet, and as JSON."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ...errors import InputError
+from .batches import Layout, Row
+
+Part = tuple[Layout, Sequence[Row]]  # a batch's rows, ready to be written
+
+
+def plain(value: Any) -> str:
+    """A string for what Parquet and xlsx hold and JSON lacks: bytes, times and decimals."""
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+_strict_json = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False, default=plain
+).encode
+
+
+def json_text(value: Any) -> str:
+    try:
+        return _strict_json(value)
+    except ValueError:  # JSON has no NaN or infinity
+        return _strict_json(json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None))
+
+
+def cell_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json_text(value) if isinstance(value, dict | list | bool) else plain(value)
+
+
+def grids(parts: Iterable[Part]) -> Iterator[tuple[Layout, list[Sequence[Any]]]]:
+    """Each part as rows of cells, with a header before a sheet's first. That part decides the columns."""
+    names: dict[str, None] = {}
+    sheet = None
+    for layout, rows in parts:
+        present = {name: None for row in rows for name in row}
+        top: Sequence[Sequence[Any]] = ()
+        if layout.sheet != sheet and (rows or layout.top):
+            sheet, names, top = layout.sheet, present, layout.top or [list(present)]
+        if layout.sheet or not names:  # a worksheet's row may go on past its header
+            names |= present
+        if new := sorted(present.keys() - names):
+            raise InputError(f"The first records lack the columns {new}. A header can't grow; write JSONL.")
+        yield layout, [*top, *([row.get(name) for name in names] for row in rows)]
