@@ -7,13 +7,14 @@ from ..korean.analysis import SENSE, TAG, Table
 from ..korean.hashing import hash_text
 from .id_numbers import COUNTERS, GUESSED, SHAPED, Hit
 
+SURNAME_COUNTERS = "조박장권백차배주마천편"  # after a house number, these may begin a name
 _PROVINCE = (
     "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[북남]|전[북남]|경[북남]|제주|(?:충청|전라|경상)[북남])"
     "(?:특별시|광역시|특별자치[시도]|시|도)?"
 )
 _BUILDING = (
     "(?:아파트|빌라|빌딩|타워|오피스텔|맨션|하우스|주택|연립|센터|플라자|프라자|상가|타운|캐슬|자이|래미안|푸르지오"
-    "|힐스테이트|파크|팰리스|하이츠|원룸|고시원|단지|마을|빌|(?i:apt))"
+    "|힐스테이트|편한세상|더샵|위브|리버뷰|스퀘어|시티|기숙사|생활관|파크|팰리스|하이츠|원룸|고시원|단지|마을|빌|(?i:apt))"
 )
 _WORD = r"[가-힣A-Za-z0-9]{1,15}(?<![은는을를에서고요면며로다데])"
 _BLOCK = r"(?:\d{1,4}|[A-Za-z가나다라])동"
@@ -26,19 +27,22 @@ _DETAILS = re.compile(
 )
 _NUMBER = (
     rf"(?:산|지하)? ?\d{{1,5}}+(?:-\d{{1,4}}+)?+"
-    rf"(?: ?번지|(?![\d{COUNTERS}]|호|(?<= \d)동|[-.,:~]\d|[a-z])|(?=[일가] ))"
+    rf"(?: ?번지|(?![\d{COUNTERS}]|호|(?<= \d)동|[-.,:~]\d|[a-z])|(?=[일가] )"
+    rf"|(?P<doubtful>(?=만 (?![원명])|[{SURNAME_COUNTERS}][가-힣]{{2}}|,\d+,)))"
 )
 _STREET = re.compile(
-    rf"(?:(?<=[가-힣\d])(?<!으)(?P<road>[로길])(?: ?\d{{1,4}} ?[가-힣]?길|\d가)?"
-    rf"|(?<=[가-힣])(?:(?: ?\d{{1,2}})?동(?:\d가)?|\d가|[리읍면])) ?{_NUMBER}"
+    rf"(?:(?<=[가-힣\dA-Z])(?<!으)(?P<road>[로길])(?: ?\d{{1,4}} ?[가-힣]?길|\d가)?"
+    rf"|(?<=[가-힣])(?:(?: ?\d{{1,2}})?동(?:\d가)?|\d가|\d{{0,2}}리|[읍면])) ?{_NUMBER}"
 )
 _FLAT = re.compile(
-    rf"(?<![\dA-Za-z]){_BLOCK} ?\d{{1,4}} ?호|(?<=[가-힣A-Za-z]){_BUILDING} ?"
+    rf"(?<![\dA-Za-z])(?:{_BLOCK},? ?\d{{1,4}} ?호|\d{{3,4}}동 ?\d{{3,4}}(?![-\d{COUNTERS}]))"
+    rf"|(?<=[가-힣A-Za-z]){_BUILDING} ?"
     rf"(?!\d+ ?층|\D동|반지하){_UNIT}"
 )
-_LAST_WORD = re.compile(r"[가-힣A-Za-z0-9]{0,30}")  # matched on reversed text
+_NUMBERS = re.compile(r"\d+(?:\D{1,5}\d+)*")
+_LAST_WORD = re.compile(r"(?:[가-힣A-Za-z0-9]|(?<=\d)[.·](?=\d)){0,30}")  # matched on reversed text
 _PROVINCE_NAME = re.compile(_PROVINCE)
-_DISTRICT = re.compile(r"[가-힣]{1,12}\d?[시군구읍면동리]")
+_DISTRICT = re.compile(r"[가-힣]{1,12}\d{0,2}[시군구읍면동리]")
 _NOT_DISTRICT = re.compile(".*친구|반드시|또?다시|당시|[입출]구|화면|[이운]동|[자거처관정]리")
 _ANNOUNCED = re.compile(r"(?:주소지?|배송지|거주지|소재지)[는은가]?")
 _AFTER_CITY = re.compile(f"(?:{_PROVINCE}|[가-힣]{{2}}[시군]) $")
@@ -51,13 +55,15 @@ _NOMINAL = (*_NOUNS, *map(hash_text, ("NNB", "NNBC", "XSN", "SL")))
 
 def find_addresses(text: str, table: Table) -> Iterator[Hit]:
     """`text` has a character for each row of `table`. Hits may overlap; the earlier one is the better."""
+    # Each has a number, so the patterns need only look at the text around numbers.
+    windows = [(max(match.start() - 7, 0), match.end() + 5) for match in _NUMBERS.finditer(text)]
     done = 0
-    for street in _STREET.finditer(text):
+    for street in (match for window in windows for match in _STREET.finditer(text, *window)):
         if street.start() >= done and (hit := _street_address(text, table, street)):
             done = hit[1]
             yield hit
     done = 0
-    for flat in _FLAT.finditer(text):
+    for flat in (match for window in windows for match in _FLAT.finditer(text, *window)):
         if flat.start() >= done:
             start = _building_start(text, table, _word_start(text, flat.start()))
             done = _details_end(text, flat.end())
@@ -72,17 +78,20 @@ def _street_address(text: str, table: Table, street: re.Match[str]) -> Hit | Non
         return None
     start, end = _region_start(text, table, word), _details_end(text, street.end())
     in_region = start < word or _PROVINCE_NAME.search(text, word, suffix - 1) is not None
+    in_district = in_region and _IN_DISTRICT.search(text, start, suffix) is not None
+    if street["doubtful"] is not None and not in_district:
+        return None
     is_noun, is_place = table[suffix, TAG] in _NOUNS, _PLACE in table[word : suffix + 1, SENSE]
     is_name = is_place or (street["road"] is not None and table[suffix - 1, TAG] == _NOUNS[1])
     evidence = (
         2 * (street[0].endswith("번지") or "길" in street[0][1:])
         + (in_region + is_place + (is_noun and street["road"] is not None) + ("-" in street[0]))
         + (end > street.end())
-        + (in_region and _IN_DISTRICT.search(text, start, suffix) is not None)
+        + in_district
         + 3 * (is_name and _ENDS_AS_ADDRESS.match(text, street.end() - 2) is not None)
         + (_ANNOUNCED.search(text, max(start - 12, 0), suffix) is not None)
     )
-    if evidence < 2 + (not is_noun and not in_region):
+    if evidence < 2 + (not is_noun and not in_region) + (text[suffix - 1].isascii() and not in_region):
         return None
     return start, end, "ADDRESS", SHAPED if in_region else GUESSED
 

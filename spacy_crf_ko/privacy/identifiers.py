@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, ascii_uppercase
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +11,18 @@ from ..kernels.compiling import int64, lean_kernel
 from ..korean.analysis import CHAR, END, START, Analysis, Offsets, Table
 from ..korean.hashing import to_text
 from ..korean.whole import EMAIL, URL
-from .addresses import find_addresses
-from .id_numbers import CHECKED, COUNTERS, GUESSED, Hit, find_numbers
+from .addresses import SURNAME_COUNTERS, find_addresses
+from .id_numbers import CHECKED, COUNTERS, DASHES, GUESSED, HIDDEN, PLATE_LETTERS, SPOKEN, Hit, find_numbers
 
-LABELS = ("PHONE", "EMAIL", "URL", "RRN", "BRN", "CARD", "ACCOUNT", "ADDRESS")
+LABELS: tuple[str, ...] = ("PHONE", "EMAIL", "URL", "RRN", "BRN", "CARD", "ACCOUNT", "ADDRESS")
+LABELS += ("PASSPORT", "LICENSE", "PLATE", "INSURANCE", "CRN", "CUSTOMS", "IP")
 
 _DOT = r"(?: ?(?:\.|점|닷|쩜|\(dot\)|\[dot\]) ?)"
 _PROVIDER = "(?:naver|gmail|daum|hanmail|nate|kakao|네이버|지메일|다음|한메일|네이트)"
 _SPELLED_EMAIL = (
     r"(?<![\w.+-])[가-힣]{1,12}@(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}"
+    r"|(?:(?<![a-z0-9_.+-])[a-z0-9_.+-]{1,64}+|(?<![가-힣])[가-힣]{1,12}+)"  # at a Hangul domain
+    r"@(?:[\w-]{1,63}+\.){1,4}(?:[a-z]{2,6}|한국|닷컴|닷넷)"
     r"|(?<![a-z0-9_.+-])[a-z0-9_.+-]{1,64}+ ?(?:@|골뱅이|\(at\)|\[at\]) ?"
     rf"(?:(?:[a-z0-9-]{{1,63}}+|{_PROVIDER})(?:(?:{_DOT}|,)(?:com|net|org|co|ac|or|go|kr|컴|넷)){{1,2}}|{_PROVIDER})"
 )
@@ -28,6 +32,8 @@ _OTHER_DOMAIN = (
     r"(?![a-z0-9])(?:/[A-Za-z0-9_./?=&%-]*[A-Za-z0-9])?"
 )
 _WEB = re.compile(rf"(?P<EMAIL>{EMAIL})|(?P<SPELLED>(?i:{_SPELLED_EMAIL}))|(?P<URL>{URL}|{_OTHER_DOMAIN})")
+_WEB_SIGN = re.compile(r"@|골뱅이|at[)\]]|://|\.[A-Za-z]")
+_REST_OF_WORD = re.compile(r"\S*")
 
 _NUMBERS, _ON_WEB, _ADDRESSES = 1, 2, 4  # what a text may hold
 _DIGIT, _DIGIT_LIKE, _SEPARATOR, _LATIN, _STREET_END, _COUNTER, _UNIT = 1, 2, 4, 8, 16, 32, 64
@@ -37,11 +43,11 @@ def _character_classes() -> NDArray[np.uint8]:
     classes = np.zeros(0x10000, np.uint8)
     for flag, characters in {
         _DIGIT: "0123456789",
-        _DIGIT_LIKE: "공영일이삼사오육륙칠팔구하나둘oOlI*xX●○#",
-        _SEPARATOR: " -./,()‐‑‒–—―−ㅡー_~·ㆍ에다시",
-        _LATIN: "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
+        _DIGIT_LIKE: f"{SPOKEN}하나둘oOlI{HIDDEN}",
+        _SEPARATOR: f" -./,()_~|:에다시{DASHES}{PLATE_LETTERS}{ascii_uppercase}",
+        _LATIN: ascii_letters,
         _STREET_END: "로길동리읍면산하",
-        _COUNTER: COUNTERS,
+        _COUNTER: set(COUNTERS) - set(f"만{SURNAME_COUNTERS}"),
         _UNIT: "동호가층F-",
     }.items():
         classes[list(map(ord, characters))] |= flag
@@ -71,11 +77,27 @@ def _find(table: Table, possible: int) -> list[Hit]:
     return sorted(found)
 
 
+def _web_addresses(text: str) -> Iterator[Hit]:
+    done = 0
+    for sign in _WEB_SIGN.finditer(text):
+        if sign.start() >= done:
+            # One that is spelled out has spaces: take the word before the sign, and some after it.
+            start = max(text.rfind(" ", done, max(sign.start() - 1, 0)) + 1, sign.start() - 80, done)
+            word = _REST_OF_WORD.match(text, sign.end() + 12)
+            done = word.end() if word else len(text)
+            while match := _WEB.search(text, start, done + 30):
+                if match.start() >= done:
+                    break
+                match = _WEB.match(text, match.start()) or match  # whole, if the window cut it
+                start = match.end()
+                spelled = match.lastgroup == "SPELLED"
+                yield *match.span(), "URL" if match["URL"] else "EMAIL", GUESSED if spelled else CHECKED
+            done = max(done, start)
+
+
 def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
     if possible & _ON_WEB:
-        for match in _WEB.finditer(text):
-            spelled = match.lastgroup == "SPELLED"
-            yield *match.span(), "URL" if match["URL"] else "EMAIL", GUESSED if spelled else CHECKED
+        yield from _web_addresses(text)
     numbers = [*find_numbers(text)] if possible & _NUMBERS else []
     yield from (hit for hit in numbers if hit[3] > GUESSED)
     if possible & _ADDRESSES:
@@ -115,11 +137,11 @@ def _scan(table: Table, classes: NDArray[np.uint8]) -> int:
         kind = classes[code]
         if kind & (_DIGIT | _DIGIT_LIKE):
             digits, digit_likes, gap = digits + (kind & _DIGIT), digit_likes + 1, 0
-            if digits >= 6 or digit_likes >= 9:
+            if digits >= 6 or digit_likes >= 8 or (digits == 5 and before == ord(".")):  # as in 10.0.0.1
                 possible |= _NUMBERS
         elif kind & _SEPARATOR and gap < 4:
             gap += 1
-            if code == ord(","):  # only a mobile number, which is longer, is taken with commas in it
+            if code == ord(","):  # only mobile and card numbers, which are longer, are taken with commas
                 digits = 0
         else:
             digits = digit_likes = 0

@@ -68,5 +68,5 @@ def test_component_respects_earlier_entities_and_survives_saving(tmp_path):
 
 
 def test_unknown_label_is_refused():
-    with pytest.raises(InputError, match="PASSPORT"):
-        spacy_crf_ko.blank().add_pipe("crf_identifiers", config={"labels": ["PASSPORT"]})
+    with pytest.raises(InputError, match="VISA"):
+        spacy_crf_ko.blank().add_pipe("crf_identifiers", config={"labels": ["VISA"]})
