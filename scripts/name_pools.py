@@ -14,7 +14,8 @@ from spacy_crf_ko.formats import Entity, Record, read_records
 from spacy_crf_ko.training.swapping import swap_names
 
 USABLE = re.compile(r"[가-힣A-Za-z][가-힣A-Za-z0-9&. -]{0,13}[가-힣A-Za-z]")
-KOREAN_NAME = re.compile(r"[김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류나진지엄채원천방공현][가-힣]{2}")
+SURNAMES = "김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류나진지엄채원천방"
+KOREAN_NAME = re.compile(f"[{SURNAMES}][가-힣]{{2}}")
 # What may stand in the place of a name of each of konec's subclasses. A kind may be repeated for weight.
 STAND_INS = {
     ("OG", "OGG_ECONOMY"): "company company company listed listed brand legal",
@@ -45,7 +46,7 @@ def validation_names() -> set[str]:
 
 
 class NamePools:
-    """Draws a name of a kind: those of `known_names.NOUNS`, and a few more. Well-known ones come more often."""
+    """Draws a name of a kind: one of `known_names.NOUNS` or a few more. Well-known ones come oftener."""
 
     def __init__(self, data: Path, seed: int = 0) -> None:
         self.random = random.Random(seed)
@@ -69,7 +70,9 @@ class NamePools:
             kind: [
                 name
                 for name in dict.fromkeys(names)
-                if USABLE.fullmatch(name) and name not in unused and (kind == "country" or name not in self.common)
+                if USABLE.fullmatch(name)
+                and name not in unused
+                and (kind == "country" or name not in self.common)
             ]
             for kind, names in pools.items()
         }

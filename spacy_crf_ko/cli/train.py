@@ -14,12 +14,12 @@ from .options import Data, SkipInvalid, note, on_invalid, refuse_overwriting
 _BUNDLED = "bundled"
 
 
-def _with_progress(batches: list[Any]) -> Iterator[Any]:
+def _with_progress(items: Any) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
-    yield from track(batches, "", console=console, transient=True, disable=not console.is_terminal)
+    yield from track(items, "", console=console, transient=True, disable=not console.is_terminal)
 
 
 def train(

@@ -8,7 +8,14 @@ from .hangul import is_syllable, split_syllable
 _SPELLED_TAILS = {
     **dict.fromkeys("178LR", "ㄹ"),
     **dict.fromkeys("036MN", "ㅇ"),
-    **{"l": "ㄹ", "le": "ㄹ", "m": "ㅁ", "n": "ㄴ", "ng": "ㅇ", "ck": "ㄱ", "ok": "ㄱ", "p": "ㅂ"},
+    "l": "ㄹ",
+    "le": "ㄹ",
+    "m": "ㅁ",
+    "n": "ㄴ",
+    "ng": "ㅇ",
+    "ck": "ㄱ",
+    "ok": "ㄱ",
+    "p": "ㅂ",
 }
 # (after a consonant, after a vowel, a pattern for what must follow for it to be a particle)
 _PAIRS = (

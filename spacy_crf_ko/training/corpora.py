@@ -1,6 +1,6 @@
 """Records from any number of files and folders, DocBin included, and back to one file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ..formats.atomic import atomic_path
 from ..formats.spans import Problems
 from ..pipeline.morph_gold import gold_words
 from .examples import record_doc
+from .mixing import Stream
 
 _SUFFIXES = {".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".conll", ".conllu", ".iob", ".bio"}
 
@@ -29,6 +30,16 @@ def read_corpus(paths: Iterable[Path], on_invalid: Callable[[str], None] | None 
             else:
                 records += read_records(file, on_invalid)
     return records
+
+
+def stream_corpus(folder: Path) -> Stream:
+    """A folder's records, with only one of its files in memory at a time."""
+
+    def read() -> Iterator[Record]:
+        for file in _corpus_files(folder):
+            yield from read_corpus([file])
+
+    return Stream(read, sum(1 for _ in read()))
 
 
 def _corpus_files(folder: Path) -> list[Path]:

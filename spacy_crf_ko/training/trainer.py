@@ -1,6 +1,5 @@
 """From records to a finished pipeline in one step."""
 
-import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -8,10 +7,8 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.training import Example
-from spacy.training.batchers import minibatch_by_words
 from thinc.api import Config, fix_random_seed
 
-from ..emitters.features import feature_shims
 from ..errors import InputError
 from ..features.index import MAX_ROWS
 from ..formats import Record
@@ -21,10 +18,10 @@ from .cutting import cut_record
 from .examples import record_example
 from .extending import extending, marking_only
 from .finishing import finish_pipeline
+from .loop import Loop, Stage, Track
 from .readers import split_off
 
 _VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 1000
-_BATCH_CHARACTERS = 900  # some 16 sentences
 _LEAST_GAIN = 0.002
 _PATIENCE_UPDATES = 50  # a small corpus needs more epochs to show a gain
 _LEAST_PATIENCE, _MOST_PATIENCE = 2, 5  # in epochs
@@ -42,8 +39,6 @@ class Task(NamedTuple):
 
 ENTITIES = Task("crf_ner", "ner_lexicon.cfg", "ents_f", "entities")
 MORPHEMES = Task("crf_morph", "morph.cfg", "morpheme_f", "words")
-
-Batches = list[list[Record]]
 
 
 def _settings(task: Task) -> dict[str, Any]:
@@ -87,7 +82,7 @@ class Trainer:
     seed: int = 0
     complete: bool = False  # whether a trained label that the data never uses is absent, not unmarked
     say: Callable[[str], None] = lambda message: None
-    track: Callable[[Batches], Iterable[list[Record]]] = iter
+    track: Track = iter
 
     def train(self, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
         """Returns the scores on `dev`, and records them and the settings in the pipeline."""
@@ -119,15 +114,14 @@ class Trainer:
                 self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
                 train, dev = marking_only(train, labels), marking_only(dev, labels)
             context = extending(pipe, labels if unmarked else [*pipe.labels, *labels])
-        if sum(len(record.text) for record in train) > _LARGE_CORPUS:
-            for shim in feature_shims(pipe.model):
-                shim.admission.evidence = max(shim.admission.evidence, _EVIDENCE)
+        parts = [part for record in train for part in cut_record(record)]
+        loop = Loop(nlp, name, {"train": parts}, self.seed, self.track)
         with context:
-            epochs = self._fit(task, pipe, train, dev)
+            epochs = self._fit(task, loop, dev)
         self._finish(pipe, train, dev, is_new)
         sizes = {"texts": len(train), "validation": len(dev), "epochs": epochs}
         nlp.meta.setdefault("training", {})[name] = sizes
-        return self._score(pipe, dev) if dev else {}
+        return loop.score(dev) if dev else {}
 
     def _initialize(self, task: Task, pipe: Any, train: list[Record], labels: list[str]) -> None:
         if task is ENTITIES and all(r.complete_labels == () and not r.outside for r in train):
@@ -145,24 +139,22 @@ class Trainer:
         if pipe.name in errors:
             self.say(f"{pipe.name}: confidences calibrated, to an error of {errors[pipe.name]:.3f}")
 
-    def _fit(self, task: Task, pipe: Any, train: list[Record], dev: list[Record]) -> int:
-        """Examples are made a batch at a time: holding them all would take most of the memory."""
+    def _fit(self, task: Task, loop: Loop, dev: list[Record]) -> int:
+        """Train until the validation score stops rising, and return the number of epochs."""
         config = Config().from_disk(CONFIGS / task.config, interpolate=False)
-        dropout = config["training"]["dropout"]
-        optimizer, shuffler = self.nlp.create_optimizer(), random.Random(self.seed)
-        train = [part for record in train for part in cut_record(record)]
+        stage = Stage({"train": 1}, self.max_epochs, dropout=config["training"]["dropout"])
+        characters = sum(len(record.text) for record in loop.mixture(stage.corpora))
+        if characters > _LARGE_CORPUS:
+            stage.evidence = _EVIDENCE
+        patience = _PATIENCE_UPDATES * stage.batch_characters / characters
         best, stale = -1.0, 0
-        for epoch in range(1, self.max_epochs + 1):
-            batches = list(_batches(shuffler.sample(train, len(train))))
-            losses: dict[str, float] = {}
-            for batch in self.track(batches):
-                pipe.update(list(self._examples(batch)), drop=dropout, sgd=optimizer, losses=losses)
-            score = self._score(pipe, dev)[task.score] if dev else None
+        for epoch, loss in enumerate(loop.epochs(stage), 1):
+            score = loop.score(dev)[task.score] if dev else None
             shown = "" if score is None else f"  validation F1 {100 * score:5.1f}"
-            self.say(f"{pipe.name}: epoch {epoch:2}  loss {losses[pipe.name]:10,.1f}{shown}")
+            self.say(f"{task.component}: epoch {epoch:2}  loss {loss:10,.1f}{shown}")
             if score is not None:
                 best, stale = (score, 0) if score >= best + _LEAST_GAIN else (best, stale + 1)
-                if stale >= min(max(_PATIENCE_UPDATES / len(batches), _LEAST_PATIENCE), _MOST_PATIENCE):
+                if stale >= min(max(patience, _LEAST_PATIENCE), _MOST_PATIENCE):
                     break
         self.nlp.config["corpora"] = config["corpora"]
         self.nlp.config["training"].update(config["training"], max_epochs=epoch)
@@ -171,20 +163,9 @@ class Trainer:
     def _examples(self, records: Iterable[Record]) -> Iterator[Example]:
         return (record_example(self.nlp, record) for record in records)
 
-    def _score(self, pipe: Any, records: Sequence[Record]) -> dict[str, Any]:
-        examples = list(self._examples(records))
-        docs = pipe.pipe([example.predicted for example in examples])
-        return pipe.score(
-            [Example(doc, example.reference) for doc, example in zip(docs, examples, strict=True)]
-        )
-
 
 def _can_calibrate(record: Record, pipe: Any) -> bool:
     """Partial labels say nothing of how sure to be of the rest, nor does a tag that was never trained."""
     if pipe.name == MORPHEMES.component:
         return {tag for word in record.words or () for _, tag in word.morphemes} <= set(pipe.labels)
     return record.complete_labels is None
-
-
-def _batches(records: Iterable[Record]) -> Iterable[list[Record]]:
-    return minibatch_by_words(records, _BATCH_CHARACTERS, get_length=lambda record: len(record.text))

@@ -38,7 +38,7 @@ def test_training_stops_early_calibrates_and_repeats_itself():
     first, second = (trained(TRAIN, dev=DEV, max_epochs=100) for _ in range(2))
     assert first.meta["training"]["crf_ner"]["epochs"] < 30
     assert first.meta["performance"]["ents_f"] > 0.75
-    assert first.get_pipe("crf_ner").cfg["temperature"] != 1
+    assert first.get_pipe("crf_ner").cfg["platt"] not in (None, [1.0, 0.0])
     assert first.get_pipe("crf_ner").to_bytes() == second.get_pipe("crf_ner").to_bytes()
 
 

@@ -1,0 +1,112 @@
+"""The training loop. The `train` command and every bundled model go through it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..emitters.features import feature_shims
+from ..errors import InputError
+from ..formats import Record
+from ..pipeline.spacer import CrfSpacer
+from ..pipeline.transitions import Transitions
+from .examples import record_example
+from .mixing import Corpus, Mixture
+from .raw_text import spacing_example
+
+Item = Record | Example
+Track = Callable[[Mixture], Iterable[Item]]  # wraps an epoch's items, to show progress
+
+
+@dataclass
+class Stage:
+    """A number of epochs over a mixture of corpora. A setting that is None stays as the component has it."""
+
+    corpora: Mapping[str, float]  # each corpus's name, and its passes an epoch: 3, or 0.25
+    epochs: int = 1
+    batch_characters: int = 900  # some 16 sentences
+    dropout: float = 0.0
+    learn_rate: float | None = None  # of the feature tables
+    decay: bool = False  # whether that rate falls to zero, so that the last batches leave no noise
+    evidence: float | None = None
+    margin: float | None = None
+    fixed_transitions: bool = False
+
+
+class Loop:
+    """Trains one initialised component of `nlp`, a stage at a time, on corpora of Records or Examples."""
+
+    def __init__(
+        self, nlp: Language, component: str, corpora: Mapping[str, Corpus], seed: int = 0, track: Track = iter
+    ) -> None:
+        self.nlp = nlp
+        self.pipe: Any = nlp.get_pipe(component)
+        self.corpora = corpora
+        self.track = track
+        self._generator = np.random.default_rng(seed)
+
+    def mixture(self, passes: Mapping[str, float]) -> Mixture:
+        if unknown := passes.keys() - self.corpora.keys():
+            raise InputError(f"A stage reads {', '.join(sorted(unknown))}, and no corpus has that name.")
+        return Mixture([(self.corpora[name], times) for name, times in passes.items()], self._generator)
+
+    def examples(self, items: Iterable[Item]) -> Iterator[Example]:
+        """They are made when they are needed: holding them all would take most of the memory."""
+        vocab = Vocab()  # not the pipeline's, which would keep every line of a spacer's text
+        for item in items:
+            if isinstance(item, Example):
+                yield item
+            elif isinstance(self.pipe, CrfSpacer):
+                yield spacing_example(vocab, item.text)
+            else:
+                yield record_example(self.nlp, item)
+
+    def score(self, items: Iterable[Item]) -> dict[str, Any]:
+        examples = list(self.examples(items))
+        docs = self.pipe.pipe([example.predicted.copy() for example in examples])
+        return self.pipe.score([Example(doc, eg.reference) for doc, eg in zip(docs, examples, strict=True)])
+
+    def run(self, stage: Stage) -> None:
+        for _ in self.epochs(stage):
+            pass
+
+    def epochs(self, stage: Stage) -> Iterator[float]:
+        """Train, and yield each epoch's loss. The caller may score the component in between, or stop."""
+        pipe, mixture, optimizer = self.pipe, self.mixture(stage.corpora), self.nlp.create_optimizer()
+        shims = feature_shims(pipe.model)
+        rates = [stage.learn_rate or shim.learn_rate for shim in shims]
+        if stage.margin is not None:
+            pipe.margin = stage.margin
+        if stage.evidence is not None:
+            for shim in shims:
+                shim.admission.evidence = stage.evidence
+        done, total = 0, stage.epochs * len(mixture)
+        for _ in range(stage.epochs):
+            losses = {pipe.name: 0.0}
+            for batch in _batches(self.track(mixture), stage.batch_characters):
+                for shim, rate in zip(shims, rates, strict=True):
+                    shim.learn_rate = rate * (1 - stage.decay * done / total)
+                pipe.update(list(self.examples(batch)), drop=stage.dropout, losses=losses)
+                (pipe.model if stage.fixed_transitions else pipe).finish_update(optimizer)
+                done += len(batch)
+            for shim, rate in zip(shims, rates, strict=True):
+                shim.learn_rate = rate
+            if stage.fixed_transitions:
+                pipe.transitions = Transitions.of(pipe.transitions.scores)  # without the unused gradient
+            yield losses[pipe.name]
+
+
+def _batches(items: Iterable[Item], characters: int) -> Iterator[list[Item]]:
+    batch, length = [], 0
+    for item in items:
+        batch.append(item)
+        length += len(item.text)
+        if length >= characters:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,84 @@
+from collections import Counter
+from itertools import count
+
+import numpy as np
+import pytest
+
+from spacy_crf_ko.emitters.features import feature_shims
+from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.formats import read_records, write_records
+from spacy_crf_ko.training.loop import Loop, Stage
+from spacy_crf_ko.training.mixing import Mixture, Stream
+from spacy_crf_ko.training.recipes import train_recipe
+
+RECIPE = """
+[paths]
+shards = null
+dev = null
+
+[nlp]
+lang = "ko"
+pipeline = ["{0}"]
+tokenizer = {{"@tokenizers": "spacy_crf_ko.MecabTokenizer.v1"}}
+
+[components]
+
+[components.{0}]
+factory = "{0}"
+
+[stages]
+
+[stages.rough]
+corpora = {{"shards": 1, "gold": 0.5}}
+epochs = 2
+dropout = 0.2
+
+[stages.fine]
+corpora = {{"gold": 2}}
+learn_rate = 0.1
+decay = true
+features = 5000
+"""
+
+
+def test_a_mixture_reads_each_corpus_as_often_as_it_is_told_and_spreads_it_evenly():
+    endless = Stream(lambda: count(1000), 300)
+    mixture = Mixture(
+        [(range(100), 2), (range(100, 200), 0.5), (endless, 1), ([], 1)], np.random.default_rng(0)
+    )
+    first, second = list(mixture), list(mixture)
+    assert len(first) == len(mixture) == 550
+    assert Counter(first + second) == {
+        **dict.fromkeys(range(100), 4),
+        **dict.fromkeys(range(100, 200), 1),
+        **dict.fromkeys(range(1000, 1300), 2),
+    }
+    assert 120 < sum(item >= 1000 for item in first[:275]) < 180
+
+
+def test_a_stream_that_is_used_up_is_refused():
+    once = iter(range(5))
+    with pytest.raises(InputError, match="start anew"):
+        list(Mixture([(Stream(lambda: once, 5), 2)], np.random.default_rng(0)))
+
+
+@pytest.mark.parametrize(("component", "score"), [("crf_ner", "ents_f"), ("crf_spacer", "spacing_f")])
+def test_a_recipe_runs_its_stages_on_files_and_given_corpora(component, score, sample, tmp_path):
+    gold = read_records(sample / "ner-train.tsv")
+    (tmp_path / "shards").mkdir()
+    for start in (0, 75):
+        write_records(gold[start : start + 75], tmp_path / f"shards/{start}.jsonl")
+    (tmp_path / "recipe.cfg").write_text(RECIPE.format(component))
+    paths = {"paths.shards": str(tmp_path / "shards"), "paths.dev": str(sample / "ner-dev.tsv")}
+    said = []
+    nlp = train_recipe(tmp_path / "recipe.cfg", {"gold": gold}, paths, said.append)
+    assert [line.split("  ")[0] for line in said] == ["rough: epoch 1", "rough: epoch 2", "fine: epoch 1"]
+    assert nlp.meta["performance"][score] > 0.65
+    pipe = nlp.get_pipe(component)
+    assert feature_shims(pipe.model)[0].table.index.size <= 5000
+
+    before = pipe.transitions.scores.copy()
+    Loop(nlp, component, {"gold": gold}).run(Stage({"gold": 0.3}, fixed_transitions=True))
+    assert (pipe.transitions.scores == before).all()
+    with pytest.raises(InputError, match="no corpus has that name"):
+        Loop(nlp, component, {}).run(Stage({"gold": 1}))
