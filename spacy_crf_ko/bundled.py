@@ -7,19 +7,15 @@ import spacy
 from spacy.language import Language
 
 from . import registry  # noqa: F401
-from .collector import age_objects, collector_paused
 from .errors import InputError
 
 MODEL = Path(__file__).parent / "model"
 
 
-@collector_paused()
 def _load(name: str | Path, **options: Any) -> Language:
     if options.get("enable"):  # spaCy refuses to enable what the config disables, as it does crf_spacer
         options["config"] = {"nlp.disabled": [], **options.get("config", {})}
-    nlp = spacy.load(name, **options)
-    age_objects()
-    return nlp
+    return spacy.load(name, **options)
 
 
 def load(**options: Any) -> Language:

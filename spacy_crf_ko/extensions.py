@@ -1,6 +1,9 @@
 """The `._.` attributes: getters over compact data in `doc.user_data`, which survives DocBin."""
 
+import warnings
 from bisect import bisect_right
+from collections.abc import Callable
+from typing import Any
 
 from spacy.tokens import Doc, Span, Token
 
@@ -17,12 +20,7 @@ def span_key(start: int, end: int, label: str) -> str:
     return f"{start}:{end}:{label}"
 
 
-def parse_span_key(key: str) -> tuple[int, int, str]:
-    start, end, label = key.split(":", 2)
-    return int(start), int(end), label
-
-
-def _span_confidence(span: Span) -> float | None:
+def span_confidence(span: Span) -> float | None:
     key, data = span_key(span.start_char, span.end_char, span.label_), span.doc.user_data
     return data.get(CONFIDENCES, {}).get(key, data.get(GUESSES, {}).get(key))
 
@@ -40,7 +38,7 @@ def _analysed(token: Token) -> list[tuple[int, int, int]]:
     return [(index, starts[index], ends[index]) for index in overlapped]
 
 
-def _token_morphemes(token: Token) -> list[tuple[str, str]]:
+def token_morphemes(token: Token) -> list[tuple[str, str]]:
     analysed, text, base = _analysed(token), token.text, token.idx
     if not analysed or analysed[0][1] < base or analysed[-1][2] > base + len(text):
         return [(text, token.tag_)] if token.tag and not token.is_space else []
@@ -52,7 +50,7 @@ def _token_morphemes(token: Token) -> list[tuple[str, str]]:
     ]
 
 
-def _token_confidence(token: Token) -> float | None:
+def token_confidence(token: Token) -> float | None:
     analysed = _analysed(token)
     if not analysed:
         return None
@@ -60,12 +58,24 @@ def _token_confidence(token: Token) -> float | None:
     return min(confidences[index] for index, _, _ in analysed)  # type: ignore[call-overload]
 
 
-def _spaced_text(doc: Doc) -> str | None:
+def spaced_text(doc: Doc) -> str | None:
     return doc.user_data.get(SPACED_TEXT)
 
 
 def register_extensions() -> None:
-    Doc.set_extension("spaced_text", getter=_spaced_text, force=True)
-    Span.set_extension("confidence", getter=_span_confidence, force=True)
-    Token.set_extension("morphemes", getter=_token_morphemes, force=True)
-    Token.set_extension("confidence", getter=_token_confidence, force=True)
+    """An attribute that the program has already defined for itself stays the program's."""
+    getters: list[tuple[Any, str, Callable[[Any], Any]]] = [
+        (Doc, "spaced_text", spaced_text),
+        (Span, "confidence", span_confidence),
+        (Token, "morphemes", token_morphemes),
+        (Token, "confidence", token_confidence),
+    ]
+    for owner, name, getter in getters:
+        if not owner.has_extension(name):
+            owner.set_extension(name, getter=getter)
+        elif getter not in owner.get_extension(name):
+            warnings.warn(
+                f"{owner.__name__}._.{name} is already defined, so spacy_crf_ko leaves it as it is. "
+                f"Read our value with {__name__}.{getter.__name__}(...).",
+                stacklevel=2,
+            )

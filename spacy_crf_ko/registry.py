@@ -9,10 +9,7 @@ from spacy.language import Language
 from spacy.util import registry
 from thinc.api import Config, Model
 
-from .extensions import register_extensions
-
 CONFIGS = Path(__file__).parent / "configs"
-register_extensions()
 
 
 def default_settings(config: str, component: str) -> dict[str, Any]:
@@ -153,9 +150,9 @@ def make_morph(
 )
 def make_identifiers(nlp: Language, name: str, labels: list[str] | None) -> Any:
     from .korean.mecab import DEFAULT_BINDING
-    from .pipeline.identifiers import IdentifierRuler
+    from .privacy.identifier_ruler import IdentifierRuler
 
-    return IdentifierRuler(getattr(nlp.tokenizer, "binding", DEFAULT_BINDING), labels)
+    return IdentifierRuler(name, getattr(nlp.tokenizer, "binding", DEFAULT_BINDING), labels)
 
 
 @registry.readers("spacy_crf_ko.SpacingCorpus.v1")

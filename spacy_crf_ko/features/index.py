@@ -33,6 +33,12 @@ class KeyIndex:
         keys[(used & np.uint64(MAX_ROWS)).astype(np.int64) - 1] = used >> np.uint64(24)
         return keys
 
+    def copy(self) -> "KeyIndex":
+        twin = KeyIndex()
+        twin.size, twin.slots = self.size, aligned_zeros(len(self.slots), BUCKET, np.uint64)
+        twin.slots[:] = self.slots
+        return twin
+
     def find(self, keys: Keys) -> NDArray[np.int32]:
         return find_rows(self.slots, keys.ravel()).reshape(keys.shape)
 

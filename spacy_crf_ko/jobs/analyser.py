@@ -7,18 +7,18 @@ from pathlib import Path
 from ..bundled import open_pipeline
 from ..errors import InputError
 from ..formats.tables.batches import text_fault
-from ..pipeline.language import OnePassKorean
-from .encoding import DocEncoder
+from ..pipeline.route import draft_texts
+from .analyses import TextAnalysis, text_analyses
 
-# A memory zone is slow to refill. So the first words, among them the common ones, are kept for good,
-# and each later zone lasts until it holds this many.
+# A pipeline with other people's components makes Docs, whose words stay in the vocab. The first words,
+# among them the common ones, are kept for good, and each later memory zone lasts until it holds this many.
 _WORDS_A_ZONE = 200_000
 
 
 class TextAnalyser:
     def __init__(self, model: str | Path | None = None, words: Sequence[str | Path] = ()) -> None:
         self._nlp = nlp = open_pipeline(model)
-        self._encoder, self._zone = DocEncoder(), ExitStack()
+        self._zone = ExitStack()
         self._word_limit = len(nlp.vocab.strings) + _WORDS_A_ZONE
         taught = [pipe for name, pipe in nlp.pipeline if nlp.get_pipe_meta(name).factory == "crf_morph"]
         if words and not taught:
@@ -35,12 +35,9 @@ class TextAnalyser:
                 causes[i] = f"the text has {len(text):,} characters, and the limit is {limit:,}"
         return causes
 
-    def analyse(self, texts: Sequence[str]) -> list[bytes]:
-        """Each text's analysis, as the members of a JSON object."""
+    def analyse(self, texts: Sequence[str]) -> list[TextAnalysis]:
         if len(self._nlp.vocab.strings) > self._word_limit:
             self._zone.close()
             self._zone.enter_context(self._nlp.memory_zone())
             self._word_limit = len(self._nlp.vocab.strings) + _WORDS_A_ZONE
-        if isinstance(self._nlp, OnePassKorean) and (draft := self._nlp.draft(texts)):
-            return self._encoder.encode_draft(draft)
-        return self._encoder.encode(list(self._nlp.pipe(texts)), texts)
+        return text_analyses(draft_texts(self._nlp, texts))

@@ -1,9 +1,11 @@
 """Analyses as Arrow columns."""
 
-import json
 from collections.abc import Sequence
+from itertools import accumulate, chain
+from operator import attrgetter
 
 from ..formats.tables.columnar import pa
+from .analyses import TextAnalysis
 
 _PLACE = [("start", pa.int32()), ("end", pa.int32())]
 _CONFIDENCE = ("confidence", pa.float64())
@@ -20,21 +22,17 @@ ANALYSIS = pa.schema(
     (name, pa.list_(pa.struct(fields)))
     for name, fields in (("ents", _ENTITY), ("sents", _PLACE), ("tokens", _TOKEN))
 )
-_LONGEST_JSON = 1_000_000  # bytes of a record that Arrow's reader takes
 
 
-def analysed_table(table: pa.Table, analyses: Sequence[bytes]) -> pa.Table:
-    """The table with the columns of `ANALYSIS`, which are null where an analysis is empty."""
-    lines = [b"{%b}\n" % analysis for analysis in analyses]
-    if not 0 < max(map(len, lines), default=0) < _LONGEST_JSON:
-        added = pa.Table.from_pylist(list(map(json.loads, lines)), ANALYSIS)
-    else:  # eight times as fast
-        from pyarrow.json import ParseOptions, ReadOptions, read_json
-
-        joined = b"".join(lines)
-        reading = ReadOptions(use_threads=False, block_size=len(joined))
-        added = read_json(pa.BufferReader(joined), reading, ParseOptions(ANALYSIS))
+def analysed_table(table: pa.Table, analyses: Sequence[TextAnalysis | None]) -> pa.Table:
+    """The table with the columns of `ANALYSIS`, which are null where there is no analysis."""
     table = table.drop_columns([name for name in ANALYSIS.names if name in table.column_names])
-    for name in ANALYSIS.names:
-        table = table.append_column(name, added[name])
+    missing = pa.array([analysis is None for analysis in analyses], pa.bool_())
+    for column in ANALYSIS:
+        lists = [getattr(analysis, column.name, ()) for analysis in analyses]
+        records, fields = list(chain.from_iterable(lists)), list(column.type.value_type)
+        values = [pa.array(list(map(attrgetter(field.name), records)), field.type) for field in fields]
+        offsets = pa.array(accumulate(map(len, lists), initial=0), pa.int32())
+        structs = pa.StructArray.from_arrays(values, fields=fields)
+        table = table.append_column(column, pa.ListArray.from_arrays(offsets, structs, mask=missing))
     return table

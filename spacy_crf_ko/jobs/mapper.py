@@ -32,7 +32,7 @@ class AnalyzeBatch:
             places = range(len(texts))[part]
             analyses = iter(self._analyser.analyse([texts[i] for i in places if i not in causes]))
             parts.append(
-                analysed_table(table[part], [b"" if i in causes else next(analyses) for i in places])
+                analysed_table(table[part], [None if i in causes else next(analyses) for i in places])
             )
         table = pa.concat_tables(parts or [analysed_table(table, [])])
         if "analysis_error" in table.column_names:

@@ -1,15 +1,17 @@
 """The output formats: a worker renders a batch, and the parent writes the pieces in order."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from itertools import chain
 from typing import Any, BinaryIO
 
+import msgspec
+
 from ..formats.tables.batches import Batch, Layout, Row, find_column
-from ..formats.tables.cells import cell_text, json_text
+from ..formats.tables.cells import cell_text, json_lines
 from ..formats.tables.delimited import write_csv
 from . import views
+from .analyses import TextAnalysis
 
 ADDED = frozenset(("ents", "sents", "tokens"))  # columns of these names in the input are replaced
 
@@ -35,16 +37,18 @@ def _kept(rows: Iterable[Row]) -> list[Row]:
     return [row if ADDED.isdisjoint(row) else {k: row[k] for k in row if k not in ADDED} for row in rows]
 
 
-def _analysed(batch: Batch, rows: Sequence[Row], analyses: Sequence[bytes]) -> Iterator[views.Analysed]:
+def _analysed(
+    batch: Batch, rows: Sequence[Row], analyses: Sequence[TextAnalysis]
+) -> Iterator[views.Analysed]:
     for number, (text, row, analysis) in enumerate(
         zip(batch.texts, rows, analyses, strict=True), batch.first
     ):
         column = find_column(row, batch.column)
         others = {name: cell_text(value) for name, value in row.items() if name != column}
-        yield views.Analysed(number, text, others, **json.loads(b"{%b}" % analysis))
+        yield views.Analysed(number, text, others, **msgspec.to_builtins(analysis))
 
 
-def render(batch: Batch, analyses: Sequence[bytes], form: OutputFormat) -> Any:
+def render(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFormat) -> Any:
     """A piece for `write`: UTF-8, or for the formats with fixed columns, rows or an Arrow table."""
     if form == OutputFormat.PARQUET:
         from ..formats.tables.columnar import table_of
@@ -54,7 +58,7 @@ def render(batch: Batch, analyses: Sequence[bytes], form: OutputFormat) -> Any:
     rows = _kept(batch.records())
     if form == OutputFormat.JSONL:
         pairs = zip(rows, analyses, strict=True)
-        return b"".join([b"%b,%b}\n" % (json_text(row)[:-1].encode(), analysis) for row, analysis in pairs])
+        return json_lines([row | msgspec.structs.asdict(analysis) for row, analysis in pairs])
     records = _analysed(batch, rows, analyses)
     if form in (OutputFormat.CSV, OutputFormat.XLSX):
         return Layout(), [row | _summary(record) for row, record in zip(rows, records, strict=True)]

@@ -49,13 +49,16 @@ def checked_word(entry: UserWord, tags: Sequence[str]) -> UserWord:
 
 
 class UserDictionary:
-    """Every prefix of every spelling is a key, so that matching stops as soon as it can."""
+    """Every prefix of every spelling is a key, so that matching stops as soon as it can.
+
+    Other threads may be matching while words are added. So no array is ever changed: new ones replace
+    the old, and those for matching do so all at once and last.
+    """
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._index = KeyIndex()
-        self._latest = np.full(1, -1, np.int32)  # by key row: the last variant that is spelled so
-        self._earlier = np.zeros(0, np.int32)  # by variant: the one before it with the same spelling
+        # The keys; by key row, the last variant that is spelled so; by variant, the one before it.
+        self._spellings = KeyIndex(), np.full(1, -1, np.int32), np.zeros(0, np.int32)
         self._rows = np.zeros((0, 6), np.int32)
         self._weights = np.zeros(0, np.float32)
         self.variants: list[tuple[Label, str, str]] = []  # with the entity label and the id
@@ -81,16 +84,16 @@ class UserDictionary:
                 weights.append(entry.weight)
                 self.variants.append((label, entry.label, entry.id))
         ends = np.array(list(accumulate(map(len, spellings))), np.int64)
-        key_rows = self._index.add(_prefix_keys(to_codes("".join(spellings)), ends))[ends - 1]
-        first = len(self._earlier)
-        self._latest = np.append(
-            self._latest, np.full(self._index.size + 1 - len(self._latest), -1, np.int32)
-        )
-        self._earlier = np.append(self._earlier, np.empty(len(rows), np.int32))
+        index, latest, earlier = self._spellings
+        index, first = index.copy(), len(earlier)
+        key_rows = index.add(_prefix_keys(to_codes("".join(spellings)), ends))[ends - 1]
+        latest = np.append(latest, np.full(index.size + 1 - len(latest), -1, np.int32))
+        earlier = np.append(earlier, np.empty(len(rows), np.int32))
         for variant, row in enumerate(key_rows.tolist(), first):
-            self._earlier[variant], self._latest[row] = self._latest[row], variant
+            earlier[variant], latest[row] = latest[row], variant
         self._rows = np.concatenate([self._rows, np.array(rows, np.int32)])
         self._weights = np.append(self._weights, np.array(weights, np.float32))
+        self._spellings = index, latest, earlier
 
     def _variants(self, entry: UserWord, word: str) -> list[tuple[str, Label]]:
         if entry.morphemes:
@@ -109,7 +112,8 @@ class UserDictionary:
 
     def match(self, table: Table, offsets: NDArray[np.int64], edges: Edges) -> Ints:
         """(matches, 3): first unit, end unit and variant, sorted by first unit. Flags them in `edges`."""
-        return _match(table, offsets, edges, self._index.slots, self._latest, self._earlier)
+        index, latest, earlier = self._spellings
+        return _match(table, offsets, edges, index.slots, latest, earlier)
 
     def extend(self, nodes: Nodes, matches: Ints, table: Table, scores: Floats, transitions: Floats) -> Nodes:
         """The nodes, and among them one for each match."""

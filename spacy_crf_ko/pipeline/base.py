@@ -1,10 +1,9 @@
 """What the trainable components share: the training step and the saved format."""
 
-import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import srsly
@@ -12,7 +11,6 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
-from spacy.util import raise_error
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 
@@ -22,18 +20,15 @@ from ..features.table import Floats
 from ..features.units import Units
 from ..korean.analysis import WINDOW
 from ..korean.mecab import DEFAULT_BINDING, dictionary_version
-from .tokenizer import korean_units
+from .component import DraftComponent
+from .docs import korean_units
 from .transitions import Transitions
 
-Item = TypeVar("Item", str, Doc)
-
 FORMAT_VERSION = 1
-_BATCH_TOKENS = 8_000  # the longer Docs wait in a batch, the more the garbage collector works
-_DOC_METHODS = {"predict", "set_annotations", "pipe"}  # a draft would pass by a user's own
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
-class CrfPipe(TrainablePipe):
+class CrfPipe(DraftComponent, TrainablePipe):
     """An emitter, transitions between labels, and what was learned beside them in `cfg`.
 
     A subclass says how gold becomes a loss and how scores become annotations.
@@ -62,29 +57,16 @@ class CrfPipe(TrainablePipe):
         return korean_units(docs, self.cfg["binding"])
 
     @property
-    def _works_in_windows(self) -> bool:
-        return self.uses_mecab and not self.model.attrs.get("reads_docs", True)
+    def binding(self) -> str:
+        return self.cfg["binding"]
 
-    def can_sketch(self, binding: str) -> bool:
-        return (
-            self._works_in_windows
-            and vars(self).keys().isdisjoint(_DOC_METHODS)
-            and self.cfg["binding"] == binding
-            and self.get_error_handler() is raise_error
-        )
+    @property
+    def reads_docs(self) -> bool:
+        return not self.uses_mecab or self.model.attrs.get("reads_docs", True)
 
     def windows(self, units: Units) -> Iterable[tuple[int, int, Units]]:
         """(first text, first unit, units) of the parts to decode one at a time, which bounds memory."""
-        return units.windows() if len(units.values) > WINDOW and self._works_in_windows else [(0, 0, units)]
-
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in batches(stream, _BATCH_TOKENS if self._works_in_windows else sys.maxsize, batch_size):
-            try:
-                self.set_annotations(docs, self.predict(docs))
-            except Exception as error:
-                self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from docs
+        return units.windows() if len(units.values) > WINDOW and not self.reads_docs else [(0, 0, units)]
 
     def emit(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
@@ -192,19 +174,6 @@ class CrfPipe(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)
-
-
-def batches(items: Iterable[Item], most_length: int, most_items: int = sys.maxsize) -> Iterator[list[Item]]:
-    """In the order given, which spaCy's `minibatch_by_words` does not keep around a long item."""
-    batch, length = [], 0
-    for item in items:
-        batch.append(item)
-        length += len(item)
-        if len(batch) >= most_items or length >= most_length:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
 
 
 def require_same_text(example: Example, text: str) -> None:

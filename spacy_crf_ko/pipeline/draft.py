@@ -1,171 +1,187 @@
-"""A batch of texts and what is known of them, as flat arrays, until each Doc is built in one step."""
+"""The Draft: a batch of texts and all that the components have found in them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy import attrs
-from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
-from ..extensions import TOKENS, parse_span_key, span_key
 from ..features.units import Units
+from ..kernels.arrays import Bools, offsets_of
 from ..kernels.compiling import lean_kernel
-from ..korean.analysis import END, START, Analysis, Offsets, Table
+from ..korean.analysis import START, Analysis, Offsets, Table, analyse_all
+from ..korean.cleaning import code_points
 from ..korean.hashing import Codes
+from ..korean.mecab import DEFAULT_BINDING
 from ..korean.tokens import mecab_tokens
-from ..morphology.nodes import AT_USER_WORD, FREE, Edges
+from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
 from ..morphology.tokens import SENTENCE_START, Longs, Tokens
-from .entities import Found
-from .recut import BEGINS, INSIDE, OUTSIDE
 
-Hashes = NDArray[np.uint64]
-# The T tokens' texts; where each text's tokens begin and end; the tokens' hashes; whether a space
-# follows each; and as many of their `COLUMNS` as are known.
-Words = tuple[list[str], list[int], list[Any], list[bool], Any]
-
-COLUMNS = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START]
-_NO_TAGS = np.empty((0, 3), np.int64)
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
 
 
+class Mention(NamedTuple):
+    """An entity, or another labelled span, by its characters in one text.
+
+    The label "" marks text that another component has blocked from being an entity.
+    """
+
+    start: int
+    end: int
+    label: str
+    confidence: float | None = None
+    guessed: bool = False  # by a model, so that a user word may replace it
+    id: str = ""
+
+
 class Draft:
-    """B texts of N units. Components add to it in their `sketch`."""
+    """B texts and their annotations. Each component adds to it in its `annotate` method.
 
-    def __init__(self, vocab: Vocab, analysis: Analysis) -> None:
-        self.vocab, self.analysis = vocab, analysis
-        self.units = Units.of(analysis)
-        self.edges: Edges = np.zeros(len(analysis.table), np.uint8)
-        self.entity_labels: Hashes = np.zeros(len(analysis.table), np.uint64)  # 0 outside entities
-        self.has_all_entities = False  # else a token outside them is of unknown status
-        self.tokens: Tokens | None = None  # else MeCab's
-        self.tags: Longs = _NO_TAGS  # (T, 3) tag, part of speech and lemma, where 0 is the token's text
-        self.user_data: list[dict[Any, Any]] = [{} for _ in analysis.texts]
-        self.finish: Callable[[Doc, int], None] | None = None  # is given each Doc and its number
+    Docs, strings and records are all made from a finished draft. It holds no Vocab, so it
+    leaves no strings behind and can be sent from one process to another.
+    """
 
-    def add_entities(self, found: Iterable[tuple[int, list[Found]]], store: str, edge: int) -> None:
-        """Add each numbered text's entities, which are sorted and overlap none that it has."""
-        add = self.vocab.strings.add
-        spans: list[int] = []
-        for text, entities in found:
-            confidences = self.user_data[text][store] = {}
-            for start, end, label, confidence in entities:
-                confidences[span_key(start, end, label)] = confidence
-                spans += text, start, end, add(label)
-        if spans:
-            table, offsets = self.analysis.table, self.analysis.offsets
-            _mark_units(table, offsets, np.array(spans, np.uint64), edge, self.entity_labels, self.edges)
+    def __init__(self, texts: Sequence[str], binding: str = DEFAULT_BINDING) -> None:
+        self.texts, self.binding = texts, binding
+        self.entities: list[list[Mention]] = [[] for _ in texts]  # each text's are sorted and disjoint
+        self.has_all_entities = False  # else the text between them is of unknown status
+        self.spans: dict[str, list[list[Mention]]] = {}  # by span group, then by text
+        self.cuts: list[tuple[int, int]] = []  # (text, character) where a given Doc needs a token to begin
+        self.tokens: Tokens | None = None  # until crf_morph has run, MeCab's serve
+        self.named_tokens: dict[int, list[int]] = {}  # by text: the tokens that are user words with an id
+        self.parse: list[tuple[str, int]] = []  # each token's relation and head, if a parser has run
+        self.user_data: list[dict[Any, Any]] = [{} for _ in texts]  # to be added to each Doc's
 
-    def entities(self, text: int) -> list[Found]:
-        """One text's, in order."""
-        stores = self.user_data[text].values()
-        return sorted((*parse_span_key(key), store[key]) for store in stores for key in store)
+        self.wants_confidences = True  # of tokens; without them crf_morph is faster
+        # If this is above 0, crf_ner lists every span that is so likely, even off its best path.
+        self.rival_floor = 0.0
+        self.rivals: dict[int, list[Mention]] = {}  # by text
 
-    def words(self) -> Words:
-        """The tokens as a Doc holds them. Their strings are added to the vocab."""
-        analysis, tokens = self.analysis, self.tokens
-        offsets, rows = mecab_tokens(analysis, self.edges) if tokens is None else tokens[:2]
-        count = rows.shape[1]
-        spelled, spaces = np.empty(len(analysis.typed) + count, np.uint32), np.empty(count, np.bool_)
-        size = _spell_words(analysis.typed, analysis.bases, offsets, rows, spelled, spaces)
-        texts = np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))[:-1]
-        orths = list(map(self.vocab.strings.add, texts))
-        columns = np.empty((count, 2 if tokens is None else len(COLUMNS)), np.uint64)
-        entities = (self.entity_labels, self.edges, OUTSIDE if self.has_all_entities else 0)
-        tags = (self.tags, np.array(orths, np.uint64))
-        is_annotated = _annotate(analysis.table, analysis.offsets, offsets, rows, *entities, *tags, columns)
-        return texts, offsets.tolist(), orths, spaces.tolist(), columns if is_annotated else None
+        self.docs: Sequence[Any] = ()  # if the texts came as Docs; only an emitter may read them
+        self.analyse: Callable[[], Analysis] | None = None  # a quicker way to MeCab's analysis
+        self._analysis: Analysis | None = None
+        self._units: Units | None = None
+        self._mecab_tokens: tuple[Offsets, Longs] | None = None
 
-    def docs(self) -> Iterator[Doc]:
-        """They don't keep the draft, which for a long text takes more memory than they do."""
-        return _build(self.vocab, self.user_data, self.tokens, self.finish, *self.words()[1:])
+    @property
+    def analysis(self) -> Analysis:
+        """MeCab's reading of the texts' N units, made when it is first needed."""
+        if self._analysis is None:
+            self._analysis = self.analyse() if self.analyse else analyse_all(self.texts, self.binding)
+        return self._analysis
 
+    @property
+    def units(self) -> Units:
+        if self._units is None:
+            self._units = Units.of(self.analysis, self.docs)
+        return self._units
 
-def _build(
-    vocab: Vocab,
-    user_data: list[dict[Any, Any]],
-    tokens: Tokens | None,
-    finish: Callable[[Doc, int], None] | None,
-    offsets: list[int],
-    orths: list[Any],
-    spaces: list[bool],
-    columns: Any,
-) -> Iterator[Doc]:
-    """Each is built only when it is asked for, so the garbage collector seldom meets one."""
-    for text, (first, last) in enumerate(pairwise(offsets)):
-        doc = Doc(vocab, orths[first:last], spaces[first:last], user_data=user_data[text])
-        if columns is not None:
-            doc.from_array(COLUMNS[: columns.shape[1]], columns[first:last])
-        if tokens is not None and first < last:
-            doc.user_data[TOKENS] = tokens.packed(first, last)
-        if finish:
-            finish(doc, text)
-        yield doc
+    def add_entities(self, text: int, found: Iterable[Mention]) -> None:
+        """Add those of one text's disjoint entities that overlap none that it has."""
+        present = self.entities[text]
+        if present:
+            taken = bytearray(len(self.texts[text]))
+            for entity in present:
+                taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            found = [entity for entity in found if 1 not in taken[entity.start : entity.end]]
+        present += found
+        present.sort()
+
+    def taken(self) -> Bools:
+        """(N,) whether a unit lies in an entity, or is blocked from one."""
+        units = self.units
+        taken = np.zeros(len(units.values), np.bool_)
+        for text, entities in enumerate(self.entities):
+            for entity in entities:
+                taken[slice(*units.covering(text, entity.start, entity.end))] = True
+        return taken
+
+    def edges(self) -> Edges:
+        """(N,) where a token must begin, to fit the entities, the spans and the `cuts`."""
+        places: list[int] = []
+        for group in (self.entities, *self.spans.values()):
+            for text, mentions in enumerate(group):
+                for mention in mentions:
+                    edge = GUESSED_EDGE if mention.guessed else FIXED_EDGE
+                    places += text, mention.start, edge, text, mention.end, edge
+        for cut in self.cuts:
+            places += *cut, FIXED_EDGE
+        analysis = self.analysis
+        edges = np.zeros(len(analysis.table), np.uint8)
+        if places:
+            _mark_edges(analysis.table, analysis.offsets, np.array(places, np.int64), edges)
+        return edges
+
+    def token_bounds(self) -> tuple[Offsets, Longs]:
+        """(B + 1,) each text's first token, and an array whose first two rows are the T starts and ends."""
+        if self.tokens is not None:
+            return self.tokens.offsets, self.tokens.rows
+        return self._mecab_tokens or mecab_tokens(self.analysis, self.edges())
+
+    def sentence_starts(self) -> Longs:
+        """The tokens that start a sentence other than their text's first. None does inside an entity."""
+        if self.tokens is None:
+            return np.zeros(0, np.int64)
+        starts, offsets = self.tokens.bounds[0], self.tokens.offsets
+        is_start = self.tokens.rows[SENTENCE_START] == 1
+        is_start[offsets[:-1][offsets[:-1] < len(starts)]] = False
+        later = np.flatnonzero(is_start)
+        texts = offsets.searchsorted(later, "right") - 1
+        for t, text, start in zip(later.tolist(), texts.tolist(), starts[later].tolist(), strict=True):
+            entities = self.entities[text]
+            before = bisect_left(entities, (start,))
+            is_start[t] = not before or entities[before - 1].end <= start
+        return np.flatnonzero(is_start)
+
+    def words(self, offsets: Offsets, bounds: Longs) -> tuple[list[str], Bools]:
+        """The text of each of the `token_bounds`, and whether a space follows it."""
+        if self._analysis is None:
+            typed, bases = code_points(self.texts), offsets_of(map(len, self.texts))
+        else:
+            typed, bases = self._analysis.typed, self._analysis.bases
+        count = bounds.shape[1]
+        spelled, spaces = np.empty(len(typed) + count, np.uint32), np.empty(count, np.bool_)
+        size = _spell_words(typed, bases, offsets, bounds, spelled, spaces)
+        return np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))[:-1], spaces
+
+    def release_analysis(self) -> None:
+        """Let go of MeCab's table, which is far larger than the results. Nothing more may be added."""
+        if self.tokens is None:
+            self._mecab_tokens = self.token_bounds()
+        self._analysis = self._units = None
 
 
 @lean_kernel
-def _mark_units(
-    table: Table, offsets: Offsets, spans: Hashes, edge: int, labels: Hashes, edges: Edges
-) -> None:
-    """`spans` is flat: the text, first character, end character and label of each in turn."""
-    unit = 0
-    for s in range(0, len(spans), 4):
-        unit, last = max(unit, offsets[spans[s]]), offsets[np.int64(spans[s]) + 1]
-        while table[unit, START] < spans[s + 1]:
-            unit += 1
-        edges[unit] = max(edges[unit], edge)
-        while unit < last and table[unit, END] <= spans[s + 2]:
-            labels[unit] = spans[s + 3]
-            unit += 1
-        if unit < last:
-            edges[unit] = max(edges[unit], edge)
+def _mark_edges(table: Table, offsets: Offsets, places: NDArray[np.int64], edges: Edges) -> None:
+    """`places` is flat: the text, the character and the kind of edge of each in turn."""
+    for p in range(0, len(places), 3):
+        text, character, edge = places[p], places[p + 1], places[p + 2]
+        low, high = offsets[text], offsets[text + 1]
+        while low < high:  # the first unit that starts at the character or after it
+            middle = (low + high) // 2
+            if table[middle, START] < character:
+                low = middle + 1
+            else:
+                high = middle
+        if low < offsets[text + 1] and edges[low] < edge:
+            edges[low] = edge
 
 
 @lean_kernel
 def _spell_words(
-    typed: Codes, bases: Offsets, offsets: Offsets, rows: Longs, spelled: Codes, spaces: NDArray[np.bool_]
+    typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, spelled: Codes, spaces: Bools
 ) -> int:
     """Write each token's characters and `_BETWEEN_WORDS`, and if a space follows. Returns how many codes."""
+    starts, ends = bounds[0], bounds[1]
     size = 0
     for text in range(len(offsets) - 1):
         base, last = bases[text], offsets[text + 1]
         for t in range(offsets[text], last):
-            for i in range(base + rows[0, t], base + rows[1, t]):
+            for i in range(base + starts[t], base + ends[t]):
                 spelled[size] = typed[i]
                 size += 1
             spelled[size] = _BETWEEN_WORDS
             size += 1
-            spaces[t] = rows[1, t] < (rows[0, t + 1] if t + 1 < last else bases[text + 1] - base)
+            spaces[t] = ends[t] < (starts[t + 1] if t + 1 < last else bases[text + 1] - base)
     return size
-
-
-@lean_kernel
-def _annotate(
-    table: Table,
-    units: Offsets,
-    offsets: Offsets,
-    rows: Longs,
-    labels: Hashes,
-    edges: Edges,
-    outside: int,
-    tags: Longs,
-    orths: Hashes,
-    columns: Hashes,
-) -> bool:
-    """Fill the tokens' `COLUMNS`, or without tags the first two. Returns whether any is not 0."""
-    is_annotated = len(tags) > 0
-    for text in range(len(offsets) - 1):
-        unit = units[text]
-        for t in range(offsets[text], offsets[text + 1]):
-            while table[unit, END] <= rows[0, t]:
-                unit += 1
-            iob = outside if labels[unit] == 0 else INSIDE if edges[unit] % AT_USER_WORD == FREE else BEGINS
-            columns[t, 0], columns[t, 1] = iob, labels[unit]
-            is_annotated |= iob != 0
-            if len(tags):
-                columns[t, 2], columns[t, 3] = tags[t, 0], tags[t, 1]
-                columns[t, 4] = np.uint64(tags[t, 2]) if tags[t, 2] else orths[t]
-                columns[t, 5] = -1 if iob == INSIDE else rows[SENTENCE_START, t]
-    return is_annotated

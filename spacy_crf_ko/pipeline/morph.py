@@ -4,7 +4,6 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,38 +11,35 @@ import numpy as np
 import srsly
 from numpy.typing import NDArray
 from spacy.language import Language
-from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..crf.flat import Loss
 from ..errors import InputError
-from ..extensions import GUESSES
 from ..features.table import Floats
 from ..features.units import Units
 from ..formats.user_words import UserWord, read_user_words
-from ..korean.analysis import Analysis, analyse_all
 from ..korean.spelling import Label
 from ..morphology.decoder import Decoder, Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
-from ..morphology.nodes import NO_LABEL, Edges, Ints
+from ..morphology.nodes import NO_LABEL, Ints
 from ..morphology.tokens import Tokens
 from .base import CrfPipe, require_same_text
+from .docs import analysis_of, read_docs
 from .draft import Draft
-from .entities import taggers
 from .morph_gold import gold_labels
-from .morph_writing import TokenWriter, required_edges
-from .tokenizer import analysis_of, forget_analysis
 from .transitions import Transitions
-from .user_entities import drop_drafted_guesses, mark_user_words
+from .user_entities import settle_user_words
 
 _compiling = threading.Lock()
 
 
 class CrfMorphologizer(CrfPipe):
-    sketch_order = 3
+    """Cuts text into tokens and gives each its morphemes, tag and lemma. It holds the user dictionary."""
+
+    makes_tokens = True
 
     def __init__(
         self,
@@ -59,7 +55,6 @@ class CrfMorphologizer(CrfPipe):
         self._words: dict[tuple[str, str], UserWord] = {}  # by word and tag
         self._uncompiled: list[UserWord] = []
         self._decoder: Decoder | None = None
-        self._writer = TokenWriter()
 
     @property
     def label_data(self) -> Any:
@@ -100,12 +95,18 @@ class CrfMorphologizer(CrfPipe):
 
     @property
     def decoder(self) -> Decoder:
+        decoder = self._decoder
+        if decoder is not None and not self._uncompiled:
+            return decoder
         with _compiling:
             if self._decoder is None:
                 self._tags()
-                self._decoder, self._writer = Decoder(Inventory(self.cfg["inventory"])), TokenWriter()
-                self._uncompiled = list(self._words.values())
-                self.refresh()
+                self._uncompiled, decoder = (
+                    list(self._words.values()),
+                    Decoder(Inventory(self.cfg["inventory"])),
+                )
+                decoder.set_transitions(self.transitions.scores, self.cfg["temperature"])
+                self._decoder = decoder
             if self._uncompiled:
                 self._decoder.dictionary.add(self._uncompiled)
                 self._uncompiled = []
@@ -139,51 +140,17 @@ class CrfMorphologizer(CrfPipe):
         self.transitions = Transitions(2 * len(self.labels), 3 * len(self.labels))
         self.initialize_emitter(len(self.decoder.inventory.columns), get_examples(), nlp)
 
-    def tokens(self, texts: Sequence[str]) -> Tokens:
-        """The texts' tokens and readings, with no Docs, entities or confidences."""
-        analysis = analyse_all(texts, self.cfg["binding"])
-        return self._decode(analysis, Units.of(analysis), np.zeros(len(analysis.table), np.uint8), False)
-
-    def _decode(self, analysis: Analysis, units: Units, edges: Edges, confident: bool = True) -> Tokens:
-        decoder, parts = self.decoder, []
-        for first, start, window in self.windows(units):
+    def annotate(self, draft: Draft) -> None:
+        decoder, edges, parts = self.decoder, draft.edges(), []
+        for first, start, window in self.windows(draft.units):
             scores, own_edges = self.emit(window), edges[start : start + len(window.values)]
-            parts.append(
-                (first, decoder.decode(analysis, first, window, scores, own_edges, confident).tokens)
+            decoding = decoder.decode(
+                draft.analysis, first, window, scores, own_edges, draft.wants_confidences
             )
-        return Tokens.join(parts, len(analysis.texts))
-
-    def _analyse(self, docs: Sequence[Doc]) -> tuple[Analysis, Units]:
-        analysis = Analysis.join([analysis_of(doc, self.cfg["binding"]) for doc in docs])
-        return analysis, Units.of(analysis, docs)
-
-    def sketch(self, draft: Draft) -> None:
-        draft.tokens = tokens = self._decode(draft.analysis, draft.units, draft.edges)
-        draft.tags = self._writer.hashes(draft.vocab, tokens)
+            parts.append((first, decoding.tokens))
+        draft.tokens = Tokens.join(parts, len(draft.texts))
         if self._words:
-            drop_drafted_guesses(draft, tokens)
-        if self._words or not draft.has_all_entities:
-            draft.finish = partial(self._finish, tokens, tokens.offsets.tolist())
-
-    def _finish(self, tokens: Tokens, offsets: list[int], doc: Doc, text: int) -> None:
-        if GUESSES not in doc.user_data:
-            taggers[doc] = self
-        if self._words:
-            mark_user_words(doc, tokens, offsets[text], offsets[text + 1])
-
-    def predict(self, docs: Iterable[Doc]) -> Tokens:
-        analysis, units = self._analyse(list(docs))
-        return self._decode(analysis, units, required_edges(units, bool(self._words)))
-
-    def set_annotations(self, docs: Iterable[Doc], tokens: Tokens) -> None:
-        docs = list(docs)
-        texts = [analysis_of(doc, self.cfg["binding"]).text for doc in docs]
-        for doc in docs:
-            if GUESSES in doc.user_data:  # crf_ner has run, so nothing more needs MeCab
-                forget_analysis(doc)
-            else:
-                taggers[doc] = self
-        self._writer.write(docs, texts, tokens, bool(self._words))
+            settle_user_words(draft, draft.tokens)
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""
@@ -201,7 +168,8 @@ class CrfMorphologizer(CrfPipe):
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Floats, NDArray[np.bool_]]]:
         """A function that gives the tokens' confidences at the present temperature, and which are right."""
-        analysis, units = self._analyse([example.predicted for example in examples])
+        draft = read_docs([example.predicted for example in examples], self.binding)
+        analysis, units = draft.analysis, draft.units
         scores = self.emit(units)
 
         def decode() -> Decoding:

@@ -10,7 +10,7 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..extensions import GOLD_WORDS, TOKENS
+from ..extensions import GOLD_WORDS, TOKENS, token_morphemes
 from ..korean.cleaning import clean
 from ..korean.conventions import neutral
 from ..korean.hashing import to_text
@@ -34,7 +34,7 @@ def gold_words(doc: Doc) -> Sequence[GoldWord]:
                 (
                     token.idx,
                     token.idx + len(token),
-                    tuple(token._.morphemes if TOKENS in doc.user_data else paired),
+                    tuple(token_morphemes(token) if TOKENS in doc.user_data else paired),
                 )
             )
     return words
@@ -66,7 +66,7 @@ def score_morphemes(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
                 unknown.add(bisect_right(starts, start) - 1)
         for token in example.predicted:
             if not token.is_space:
-                found[bisect_right(starts, token.idx) - 1] += [neutral(*m) for m in token._.morphemes]
+                found[bisect_right(starts, token.idx) - 1] += [neutral(*m) for m in token_morphemes(token)]
         words = [(gold[i], found[i]) for i in range(len(starts)) if gold[i] and i not in unknown]
         right += [expected == predicted for expected, predicted in words]
         for score, width in ((tagged, 2), (segmented, 1)):

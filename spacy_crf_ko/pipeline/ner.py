@@ -14,31 +14,31 @@ from thinc.api import Model
 
 from ..crf.flat import Loss
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS, CONFIDENCES, GUESSES, span_key
+from ..extensions import COMPLETE_LABELS
 from ..features.table import Floats
 from ..features.units import Units
 from ..kernels.arrays import Ints
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK
-from ..morphology.nodes import GUESSED_EDGE
 from .base import require_same_text
 from .chain_pipe import ChainPipe
-from .draft import Draft
-from .entities import Found, add_entities, entity_table, marked_spans
+from .docs import analysis_of, marked_spans
+from .draft import Draft, Mention
+from .recut import ENT_IOB, bounds_of, read_tokens
 from .scorers import is_judged
-from .tokenizer import analysis_of
 
 Probabilities = NDArray[np.float64]
 
-_IOB = [attrs.ENT_IOB]
 # Tag 0 is "O"; label n has tags 4n + B, I, E and S.
 B, I, E, S = range(1, 5)  # noqa: E741
 _NO_PLATT = (0.0, 0.0)
 
 
 class CrfEntityRecognizer(ChainPipe):
-    sketch_order = 2
+    """Finds entities by tagging characters, so that a name may begin or end inside a word."""
+
+    cuts_tokens = True
 
     def __init__(
         self,
@@ -73,15 +73,11 @@ class CrfEntityRecognizer(ChainPipe):
         self.initialize_chain(get_examples(), nlp)
 
     def constrained_scores(self, units: Units, taken: NDArray[np.bool_] | None = None) -> Floats:
-        """(N, K) scores, -inf where a tag would cut a URL or touch an entity that is already set."""
+        """(N, K) scores, -inf where a tag would cut a URL or touch one of the (N,) `taken` units."""
         scores = self.emit(units)
-        _forbid_edges(scores, units.values, taken_units(units) if taken is None else taken, self.keep_whole)
+        taken = np.zeros(len(scores), np.bool_) if taken is None else taken
+        _forbid_edges(scores, units.values, taken, self.keep_whole)
         return scores
-
-    def scored_windows(self, units: Units, taken: NDArray[np.bool_]) -> Iterator[tuple[int, Units, Floats]]:
-        """(first text, units, constrained scores) of each of `windows`."""
-        for text, start, window in self.windows(units):
-            yield text, window, self.constrained_scores(window, taken[start : start + len(window.values)])
 
     def _best_spans(self, units: Units, scores: Floats, platt: Sequence[float]) -> tuple[Ints, Probabilities]:
         tags, steps = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
@@ -89,41 +85,35 @@ class CrfEntityRecognizer(ChainPipe):
         count = _spans(tags, steps, units.values, units.offsets, platt[0], platt[1], spans, confidences)
         return spans[:count], confidences[:count]
 
-    def find(self, units: Units, scores: Floats) -> list[list[Found]]:
-        """Each text's entities on the best path."""
+    def find(self, units: Units, scores: Floats) -> Iterator[tuple[int, Mention]]:
+        """The entities on the best path, each with the number of its text."""
         spans, confidences = self._best_spans(units, scores, self.cfg.get("platt") or _NO_PLATT)
-        found: list[list[Found]] = [[] for _ in range(len(units.offsets) - 1)]
         labels, threshold = self.cfg["labels"], self.threshold
         for (text, start, end, label), confidence in zip(spans.tolist(), confidences.tolist()):  # noqa: B905
             if confidence >= threshold:
-                found[text].append((start, end, labels[label], confidence))
-        return found
+                yield text, Mention(start, end, labels[label], confidence, True)
 
-    def _find_all(self, units: Units, taken: NDArray[np.bool_]) -> list[list[Found]]:
-        found: list[list[Found]] = []
-        for first, window, scores in self.scored_windows(units, taken):
-            part = self.find(window, scores)
-            if first < len(found):  # a long text goes on
-                found[first] += part.pop(0)
-            found += part
-        return found
+    def _rivals(self, units: Units, scores: Floats, floor: float) -> Iterator[tuple[int, Mention]]:
+        """Every span that is at least so likely, on the best path or not."""
+        spans = self.posterior(units, scores).likely_spans(self.tags, floor)
+        texts = units.offsets.searchsorted([span.start for span in spans], "right") - 1
+        for text, (first, last, label, probability) in zip(texts.tolist(), spans, strict=True):
+            start, end = int(units.values[first, START]), int(units.values[last - 1, END])
+            yield text, Mention(start, end, label, probability, True)
 
-    def sketch(self, draft: Draft) -> None:
-        found = self._find_all(draft.units, draft.entity_labels.astype(np.bool_))
-        draft.add_entities(enumerate(found), GUESSES, GUESSED_EDGE)
+    def annotate(self, draft: Draft) -> None:
+        taken, entities = draft.taken(), draft.entities
+        constrained = [given for given in entities if given]
+        for first_text, first_unit, units in self.windows(draft.units):
+            scores = self.constrained_scores(units, taken[first_unit : first_unit + len(units.values)])
+            if draft.rival_floor:
+                for text, rival in self._rivals(units, scores, draft.rival_floor):
+                    draft.rivals.setdefault(first_text + text, []).append(rival)
+            for text, entity in self.find(units, scores):
+                entities[first_text + text].append(entity)
+        for mixed in constrained:  # an entity that was a constraint counts as certain
+            mixed[:] = sorted(e._replace(confidence=1.0) if e.confidence is None else e for e in mixed)
         draft.has_all_entities = True
-
-    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
-        units = self.units(list(docs))
-        return self._find_all(units, taken_units(units))
-
-    def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
-        for doc, entities in zip(docs, found, strict=True):
-            text = analysis_of(doc, self.cfg["binding"]).text
-            if add_entities(doc, text, entities, rest_outside=True, store=GUESSES):
-                guesses, others = doc.user_data[GUESSES], doc.user_data.setdefault(CONFIDENCES, {})
-                for key in {span_key(*span) for span in marked_spans(doc)} - guesses.keys():
-                    others.setdefault(key, 1.0)  # certain, as it was a constraint
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Probabilities, NDArray[np.bool_]]]:
         """A function for the entities' confidences at the present temperature, and which are right."""
@@ -179,22 +169,12 @@ class CrfEntityRecognizer(ChainPipe):
         return allowed
 
 
-def taken_units(units: Units) -> NDArray[np.bool_]:
-    """(N,) whether an earlier component put the unit in an entity, or blocked it from one."""
-    taken = np.zeros(len(units), np.bool_)
-    for index, doc in enumerate(units.docs):
-        if np.count_nonzero(doc.to_array(_IOB)):
-            for start, end, _ in marked_spans(doc):
-                taken[slice(*units.covering(index, start, end))] = True
-    return taken
-
-
 def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
     """(S, 2) the characters of each run of tokens whose entity status is not given."""
-    tokens = entity_table(gold).astype(np.int64)
-    edges = np.flatnonzero(np.diff(tokens[:, 0] == 0, prepend=False, append=False))
-    last = edges[1::2] - 1
-    return np.stack([tokens[edges[::2], 2], tokens[last, 2] + tokens[last, 3]], axis=1)
+    tokens = read_tokens(gold)
+    edges = np.flatnonzero(np.diff(tokens[:, ENT_IOB] == 0, prepend=False, append=False))
+    starts, ends = bounds_of(tokens)
+    return np.stack([starts[edges[::2]], ends[edges[1::2] - 1]], axis=1)
 
 
 @kernel

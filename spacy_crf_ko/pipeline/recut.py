@@ -12,39 +12,42 @@ from thinc.api import Ragged, to_numpy
 from ..kernels.compiling import kernel
 from ..korean.tokens import Bounds
 
-TokenTable = NDArray[np.int64]  # (tokens, len(_COLUMNS)); string hashes are cast
-_COLUMNS = [
-    *(attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START, attrs.NORM),
-    *(attrs.ENT_IOB, attrs.ENT_TYPE, attrs.ENT_ID, attrs.ENT_KB_ID),
+TokenTable = NDArray[np.int64]  # (tokens, len(COLUMNS)); string hashes are cast
+COLUMNS = [
+    *(attrs.ENT_IOB, attrs.ENT_TYPE, attrs.TAG, attrs.POS, attrs.LEMMA, attrs.SENT_START),
+    *(attrs.NORM, attrs.ENT_ID, attrs.ENT_KB_ID),
     *(attrs.MORPH, attrs.HEAD, attrs.DEP, attrs.ORTH, attrs.IDX, attrs.LENGTH),
 ]
-TAG, POS, LEMMA, SENT_START, NORM, ENT_IOB, _, _, _, MORPH, HEAD, DEP, ORTH, IDX, LENGTH = range(
-    len(_COLUMNS)
-)
-_ALWAYS_WRITTEN = _COLUMNS[:MORPH]
+ENT_IOB, ENT_TYPE, TAG, POS, LEMMA, SENT_START, NORM = range(7)
+MORPH, HEAD, DEP, ORTH, IDX, LENGTH = range(9, len(COLUMNS))
+_ALWAYS_WRITTEN = COLUMNS[:MORPH]
 _TRF_DATA: Any = ("._.", "trf_data", None, None)
 INSIDE, OUTSIDE, BEGINS = 1, 2, 3  # spaCy's values of ENT_IOB; 0 is unknown
 
 
-def token_bounds(doc: Doc) -> Bounds:
-    bounds = doc.to_array([attrs.IDX, attrs.LENGTH]).reshape(-1, 2).T.astype(np.int64)
-    bounds[1] += bounds[0]
-    return bounds
+def bounds_of(tokens: TokenTable) -> Bounds:
+    return np.array([tokens[:, IDX], tokens[:, IDX] + tokens[:, LENGTH]])
 
 
-def cut_at(doc: Doc, text: str, edges: Iterable[int]) -> None:
-    """Split the tokens that have any of these character offsets inside them."""
-    starts, ends = token_bounds(doc)
+def cut_bounds(bounds: Bounds, edges: Iterable[int]) -> Bounds:
+    """With the tokens split that have any of these character offsets inside them."""
+    starts, ends = bounds
     cuts = np.array(sorted(set(edges)), np.int64)
     holder = np.searchsorted(starts, cuts, "right") - 1
     cuts = cuts[(starts[holder] < cuts) & (cuts < ends[holder])]
-    if len(cuts):
-        bounds = np.sort([np.concatenate([starts, cuts]), np.concatenate([ends, cuts])])
-        write_tokens(doc, recut(doc, text, bounds, read_tokens(doc)))
+    return np.sort([np.concatenate([starts, cuts]), np.concatenate([ends, cuts])]) if len(cuts) else bounds
+
+
+def cut_at(doc: Doc, text: str, edges: Iterable[int]) -> None:
+    """Split the Doc's tokens at these character offsets."""
+    tokens = read_tokens(doc)
+    bounds = cut_bounds(bounds_of(tokens), edges)
+    if bounds.shape[1] > len(tokens):
+        write_tokens(doc, recut(doc, text, bounds, tokens))
 
 
 def read_tokens(doc: Doc) -> TokenTable:
-    return doc.to_array(_COLUMNS).view(np.int64)
+    return doc.to_array(COLUMNS).view(np.int64)
 
 
 def write_tokens(doc: Doc, tokens: TokenTable) -> None:
@@ -52,7 +55,7 @@ def write_tokens(doc: Doc, tokens: TokenTable) -> None:
     doc.from_array(_ALWAYS_WRITTEN, values[:, :MORPH])
     if np.count_nonzero(values[:, MORPH:ORTH]):  # these are slow, and an empty MORPH is not an unset one
         first = MORPH if values[:, MORPH].any() else HEAD
-        doc.from_array(_COLUMNS[first:ORTH], values[:, first:ORTH])
+        doc.from_array(COLUMNS[first:ORTH], values[:, first:ORTH])
 
 
 def recut(doc: Doc, text: str, bounds: Bounds, old: TokenTable) -> TokenTable:
@@ -62,7 +65,7 @@ def recut(doc: Doc, text: str, bounds: Bounds, old: TokenTable) -> TokenTable:
     may be split but not merged, and no token may straddle the edge of an entity or a span.
     `text` is `doc.text`, which is slow to get.
     """
-    new = np.empty((bounds.shape[1], len(_COLUMNS)), np.int64)
+    new = np.empty((bounds.shape[1], len(COLUMNS)), np.int64)
     sources, spaces = np.empty(len(new), np.int64), np.empty(len(new), np.bool_)
     changed, parsed = _inherit(old, bounds, len(text), new, sources, spaces)
     hashes, add = new.view(np.uint64), doc.vocab.strings.add

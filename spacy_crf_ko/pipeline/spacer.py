@@ -21,6 +21,7 @@ from ..features.units import Units
 from ..korean.analysis import analyse_all
 from ..korean.spacing import CUT, JOIN, Unspaced, squeeze
 from .chain_pipe import ChainPipe
+from .draft import Draft
 
 S, B, M, E = range(4)  # a word begins at S or B
 _PACKAGE = Path(__file__).parents[1].resolve()
@@ -81,12 +82,9 @@ class CrfSpacer(ChainPipe):
         bounds = pairwise(units.offsets.tolist())
         return [r.spaced(begins_word[start:end]) for r, (start, end) in zip(readings, bounds, strict=True)]
 
-    def predict(self, docs: Iterable[Doc]) -> list[str]:
-        return self.space([doc.text for doc in docs])
-
-    def set_annotations(self, docs: Iterable[Doc], texts: list[str]) -> None:
-        for doc, text in zip(docs, texts, strict=True):
-            doc.user_data[SPACED_TEXT] = text
+    def annotate(self, draft: Draft) -> None:
+        for data, text in zip(draft.user_data, self.space(draft.texts), strict=True):
+            data[SPACED_TEXT] = text
 
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         """The reference's spaces are right; the predicted Doc may have any."""

@@ -17,7 +17,8 @@ from ..features.table import Floats
 from ..features.token_units import token_units
 from ..features.units import Units
 from .chain_pipe import ChainPipe
-from .entities import Found, add_entities, marked_spans
+from .docs import add_entities, marked_spans
+from .draft import Mention
 from .scorers import score_entities
 
 
@@ -104,7 +105,7 @@ class CrfTagger(TokenPipe):
         best = keys[self.chain().viterbi(scores, units.offsets)]
         return np.split(np.where(given, given, best), units.offsets[1:-1])
 
-    def set_annotations(self, docs: Iterable[Doc], tags: list[Any]) -> None:
+    def set_annotations(self, docs: Sequence[Doc], tags: list[Any]) -> None:
         for doc, keys in zip(docs, tags, strict=True):
             doc.from_array([self.cfg["attribute"].upper()], keys[:, None])
 
@@ -126,9 +127,9 @@ class CrfSpanTagger(TokenPipe):
                 scores[slice(*units.covering(index, start, end)), 1:] = -np.inf
         return scores
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
+    def predict(self, docs: Iterable[Doc]) -> list[list[Mention]]:
         docs = list(docs)
-        found: list[list[Found]] = [[] for _ in docs]
+        found: list[list[Mention]] = [[] for _ in docs]
         if not docs:
             return found
         units = self.units(docs)
@@ -141,9 +142,9 @@ class CrfSpanTagger(TokenPipe):
             confidences = self.posterior(units, scores).span_probability(firsts, lasts + 1, tags)
             columns = texts, units.starts[firsts], units.ends[lasts], (tags[firsts] - 1) // 4, confidences
             for text, start, end, label, confidence in zip(*(c.tolist() for c in columns), strict=True):
-                found[text].append((start, end, self.cfg["labels"][label], confidence))
+                found[text].append(Mention(start, end, self.cfg["labels"][label], confidence))
         return found
 
-    def set_annotations(self, docs: Iterable[Doc], found: list[list[Found]]) -> None:
+    def set_annotations(self, docs: Sequence[Doc], found: list[list[Mention]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
             add_entities(doc, doc.text, entities, rest_outside=True)

@@ -10,8 +10,8 @@ from spacy.language import Language
 
 from ..bundled import load
 from ..errors import InputError
-from ..pipeline.likely_entities import NAME, entity_labels, likely_entities
 from .identifiers import LABELS
+from .likely_entities import NAME, entity_labels, likely_entities
 from .repeats import Marked, with_repeats
 
 DEFAULT_LABELS = (NAME, *LABELS)

@@ -12,6 +12,7 @@ from spacy.scorer import PRFScore
 from spacy.training import Example
 
 from ..errors import InputError
+from ..extensions import span_confidence
 from ..formats import Entity, Record
 from ..pipeline.scorers import is_judged, score_entities
 from ..training.calibration import calibration_error
@@ -103,7 +104,7 @@ def _entity_report(records: Sequence[Record], examples: Sequence[Example]) -> di
         return {}
     predictions = [
         {
-            entity: span._.confidence
+            entity: span_confidence(span)
             for span in example.predicted.ents
             if is_judged(example.reference, *(entity := Entity(span.start_char, span.end_char, span.label_)))
         }

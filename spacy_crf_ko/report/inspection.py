@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.language import Language
 
+from ..batching import batches
 from ..crf.chain import Span
 from ..emitters.features import FeatureShim, feature_shims
 from ..errors import InputError
-from ..pipeline.base import batches
 from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
 from .naming import FeatureNames
 

@@ -1,17 +1,20 @@
 """Morphemes and search terms for plain strings, with no Docs and no entities."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 
+from ..batching import batches
 from ..bundled import open_pipeline
 from ..errors import InputError
 from ..formats.user_words import UserWord
-from ..pipeline.base import batches
+from ..pipeline.draft import Draft
 from ..pipeline.morph import CrfMorphologizer
+from ..processes import map_texts, process_count
 from .terms import Piece, find_nouns, find_terms, fold
 
 Texts = str | Iterable[str]
@@ -23,9 +26,12 @@ class Analyzer:
     """Each method takes a string and gives a list, or takes many strings and gives a list for each.
 
     `model` is a pipeline's folder or package, or a loaded pipeline, whose user words are then shared.
+    `n_jobs` is the number of processes for many strings, as in scikit-learn: -1 is every core.
     """
 
-    def __init__(self, model: str | Path | Language | None = None) -> None:
+    def __init__(self, model: str | Path | Language | None = None, *, n_jobs: int | None = None) -> None:
+        process_count(n_jobs)  # a wrong number fails here
+        self.n_jobs = n_jobs
         if isinstance(model, str | Path) and Path(model).exists():
             model = Path(model).resolve()  # a pickle may be opened from another folder
         self._model = model
@@ -34,11 +40,11 @@ class Analyzer:
 
     def morphs(self, text: Texts) -> list[Any]:
         """Every morpheme: 했다 → 하, 였, 다."""
-        return self._map(lambda pieces: [piece[0] for piece in pieces], text)
+        return self._map(_forms, text)
 
     def pos(self, text: Texts, *, join: bool = False) -> list[Any]:
         """(morpheme, tag) pairs, or with `join` strings such as 학교/NNG."""
-        return self._map(lambda pieces: [f"{p[0]}/{p[1]}" if join else p[:2] for p in pieces], text)
+        return self._map(partial(_pairs, join), text)
 
     def nouns(self, text: Texts) -> list[Any]:
         """Common and proper nouns, each with its affixes: 비대면, 가능성, 2차전지."""
@@ -58,14 +64,7 @@ class Analyzer:
         """
         prefixes = ("",) if tags is None else tuple(map(str.upper, _several(tags)))
         stops = stop_words if stop_words is LIGHT_VERBS else set(map(fold, _several(stop_words)))
-        return self._map(
-            lambda pieces: [
-                term if offsets else term.text
-                for term in find_terms(pieces, self._morph.cfg["binding"])
-                if term.text not in stops and term.tag.upper().startswith(prefixes)
-            ],
-            text,
-        )
+        return self._map(partial(_terms, self._morph.binding, prefixes, stops, offsets), text)
 
     def add_word(self, word: str, tag: str = "", weight: float = 0.0) -> None:
         """Teach a word, by default a proper noun."""
@@ -84,10 +83,17 @@ class Analyzer:
         if isinstance(text, str):
             return read(next(self._pieces([text])))
         parts = batches(_strings(text), _BATCH_CHARACTERS)
-        return [read(pieces) for batch in parts for pieces in self._pieces(batch)]
+        return list(chain.from_iterable(map_texts(partial(self._read, read), parts, self.n_jobs)))
+
+    def _read(self, read: Callable[[list[Piece]], list[Any]], texts: list[str]) -> list[Any]:
+        return list(map(read, self._pieces(texts)))
 
     def _pieces(self, texts: list[str]) -> Iterator[list[Piece]]:
-        tokens = self._morph.tokens(texts)
+        draft = Draft(texts, self._morph.binding)
+        draft.wants_confidences = False
+        self._morph.annotate(draft)
+        tokens = draft.tokens
+        assert tokens is not None
         (starts, ends), offsets = tokens.bounds.tolist(), tokens.offsets.tolist()
         for text, first, last in zip(texts, offsets, offsets[1:], strict=False):
             yield [
@@ -97,12 +103,31 @@ class Analyzer:
             ]
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._model, self._morph.user_words
+        return self._model, self._morph.user_words, self.n_jobs
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._model, words = state
+        self._model, words, self.n_jobs = state
         self._borrowed = self._model is None
         self._morph = _bundled(words) if self._borrowed else _with_words(_morphologizer(self._model), words)
+
+
+# Named functions, as they may be sent to another process.
+def _forms(pieces: list[Piece]) -> list[str]:
+    return [piece[0] for piece in pieces]
+
+
+def _pairs(join: bool, pieces: list[Piece]) -> list[Any]:
+    return [f"{piece[0]}/{piece[1]}" if join else piece[:2] for piece in pieces]
+
+
+def _terms(
+    binding: str, prefixes: tuple[str, ...], stops: Collection[str], offsets: bool, pieces: list[Piece]
+) -> list[Any]:
+    return [
+        term if offsets else term.text
+        for term in find_terms(pieces, binding)
+        if term.text not in stops and term.tag.upper().startswith(prefixes)
+    ]
 
 
 def _morphologizer(model: str | Path | Language | None) -> CrfMorphologizer:

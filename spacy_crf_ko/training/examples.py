@@ -10,11 +10,10 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS, CONFIDENCES, GOLD_WORDS
+from ..extensions import COMPLETE_LABELS, GOLD_WORDS
 from ..formats.records import Entity, Record
-from ..pipeline.entities import add_entities
+from ..pipeline.docs import add_entities, forget_analysis
 from ..pipeline.recut import cut_at
-from ..pipeline.tokenizer import forget_analysis
 
 _WORD = re.compile(r"\S+")
 
@@ -68,13 +67,11 @@ def _annotate(doc: Doc, record: Record) -> Doc:
     if record.words is not None:
         doc.user_data[GOLD_WORDS] = tuple(word[:3] for word in record.words)
     if record.entities is not None:
-        found = [(*entity, 1.0) for entity in _checked(record)]
-        add_entities(doc, record.text, found, rest_outside=record.complete_labels is None)
+        add_entities(doc, record.text, _checked(record), rest_outside=record.complete_labels is None)
         if record.outside:
             cut_at(doc, record.text, chain.from_iterable(record.outside))
             spans = [doc.char_span(*stretch, alignment_mode="contract") for stretch in record.outside]
             doc.set_ents([], outside=[span for span in spans if span], default="unmodified")
-        doc.user_data.pop(CONFIDENCES, None)
         if record.complete_labels:
             doc.user_data[COMPLETE_LABELS] = record.complete_labels
     return doc

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 from spacy.language import Language
 from spacy.util import minibatch
 
@@ -13,6 +12,7 @@ from ..formats import Entity, Record
 from ..formats.summary import text_key
 from ..korean.cleaning import BREAK, clean
 from ..pipeline.ner import CrfEntityRecognizer
+from ..pipeline.route import draft_for
 
 _LEAST_PROBABILITY = 0.02
 _SHORTLIST = 10  # candidates kept for each sentence wanted
@@ -39,20 +39,15 @@ def _sentences(texts: Iterable[str], seen: set[str]) -> Iterator[str]:
 
 def _candidates(nlp: Language, ner: CrfEntityRecognizer, sentences: Iterable[str]) -> Iterator[_Candidate]:
     for texts in minibatch(sentences, 256):
-        units = ner.units([nlp.make_doc(text) for text in texts])
-        scores = ner.constrained_scores(units)
-        batch = [
-            _Candidate(Record(text, [Entity(*e[:3]) for e in found], complete_labels=()), {})
-            for text, found in zip(texts, ner.find(units, scores), strict=True)
-        ]
-        spans = ner.posterior(units, scores).likely_spans(ner.tags, _LEAST_PROBABILITY)
-        owners = np.searchsorted(units.offsets, [span.start for span in spans], "right") - 1
-        starts, ends = units.starts, units.ends
-        for owner, (first, last, _, probability) in zip(owners, spans, strict=True):
-            record, doubts = batch[owner]
-            string = record.text[starts[first] : ends[last - 1]]
-            doubts[string] = doubts.get(string, 0) + probability * (1 - probability)
-        yield from batch
+        draft = draft_for(ner, nlp, texts)
+        draft.rival_floor = _LEAST_PROBABILITY
+        ner.annotate(draft)
+        for index, (text, found) in enumerate(zip(texts, draft.entities, strict=True)):
+            doubts: dict[str, float] = {}
+            for rival in draft.rivals.get(index, ()):
+                string, probability = text[rival.start : rival.end], rival.confidence or 0.0
+                doubts[string] = doubts.get(string, 0) + probability * (1 - probability)
+            yield _Candidate(Record(text, [Entity(*e[:3]) for e in found], complete_labels=()), doubts)
 
 
 def pick_sentences(

@@ -27,8 +27,8 @@ from ..formats.text import read_text
 from ..korean.analysis import SENSE, START, TAG
 from ..korean.hashing import hash_text
 from ..korean.mecab import DEFAULT_BINDING
-from ..pipeline.recut import token_bounds
-from ..pipeline.tokenizer import analysis_of
+from ..pipeline.docs import analysis_of
+from ..pipeline.recut import bounds_of, read_tokens
 
 _RESEMBLES = 0.1  # the share of a class of morphemes that must be matched for the rest to be in doubt
 _NOUNS = ("NNG", "NNP", "SL", "SH", "SN", "XPN", "UNKNOWN")
@@ -121,7 +121,7 @@ class _Matched(NamedTuple):
 
 def _match(doc: Doc, patterns: Patterns, binding: str, noun_tags: list[int]) -> _Matched:
     analysis = analysis_of(doc, binding)
-    starts, ends = bounds = np.array(token_bounds(doc), np.int64)
+    starts, ends = bounds = np.array(bounds_of(read_tokens(doc)), np.int64)
     rows = analysis.table[np.searchsorted(analysis.table[:, START], starts, "right") - 1].astype(np.int64)
     nouns = np.isin(rows[:, TAG], noun_tags)
     joined = np.append(False, np.append(nouns[:-1] & nouns[1:] & (ends[:-1] == starts[1:]), False))

@@ -12,7 +12,7 @@ from spacy_crf_ko.emitters.alignment import NUM_FLAGS, per_unit
 from spacy_crf_ko.emitters.architectures import make_piece_batcher, make_transformer
 from spacy_crf_ko.emitters.pieces import windows
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.pipeline.tokenizer import korean_units
+from spacy_crf_ko.pipeline.docs import korean_units
 
 transformers = pytest.importorskip("transformers")
 

@@ -160,7 +160,7 @@ def test_sentences(nlp, sentences):
 
 
 def test_both_halves_of_a_token_that_an_entity_cuts_are_tagged(nlp):
-    from spacy_crf_ko.pipeline.entities import add_entities
+    from spacy_crf_ko.pipeline.docs import add_entities
 
     doc = nlp.get_pipe("crf_morph")(nlp.make_doc("우리는 불고기를 먹었다"))
     assert doc[2].text == "불고기"

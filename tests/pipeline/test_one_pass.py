@@ -10,7 +10,6 @@ from spacy.language import Language
 from spacy.util import ignore_error
 
 import spacy_crf_ko
-from spacy_crf_ko.collector import collector_paused
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.korean import analysis
 from spacy_crf_ko.pipeline import language
@@ -114,14 +113,10 @@ def test_a_stream_is_read_a_batch_at_a_time(nlp):
     assert next(numbers) == 10
 
 
-def test_the_garbage_collector_is_left_as_it_was(nlp):
-    assert [gc.isenabled() for _ in nlp.pipe([SENTENCE] * 2)] == [True, True]
-    with pytest.raises(InputError):
-        list(nlp.pipe(["\ud800"]))
-    assert gc.isenabled()
-    with collector_paused():
-        list(nlp.pipe([SENTENCE]))
-        assert not gc.isenabled()
+def test_the_garbage_collector_is_left_alone(monkeypatch):
+    for name in ("disable", "freeze", "set_threshold"):
+        monkeypatch.setattr(gc, name, None)
+    assert next(spacy_crf_ko.load(exclude=["crf_ner"]).pipe([SENTENCE])).text == SENTENCE
 
 
 def test_bad_input_is_refused_as_in_spacy(nlp):

@@ -1,9 +1,11 @@
 """Rows and their values as the cells of a CSV file or a worksheet, and as JSON."""
 
 import base64
-import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time, timedelta
 from typing import Any
+
+import msgspec
 
 from ...errors import InputError
 from .batches import Layout, Row
@@ -18,16 +20,19 @@ def plain(value: Any) -> str:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
-_strict_json = json.JSONEncoder(
-    ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False, default=plain
-).encode
+_JSON = msgspec.json.Encoder(enc_hook=plain)  # NaN and infinity, which JSON lacks, become null
+_TIMES = (datetime, time, timedelta)  # msgspec spells these in its own way
 
 
 def json_text(value: Any) -> str:
-    try:
-        return _strict_json(value)
-    except ValueError:  # JSON has no NaN or infinity
-        return _strict_json(json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None))
+    return _JSON.encode(value).decode()
+
+
+def json_lines(rows: Iterable[Row]) -> bytes:
+    return _JSON.encode_lines(
+        {name: plain(value) if isinstance(value, _TIMES) else value for name, value in row.items()}
+        for row in rows
+    )
 
 
 def cell_text(value: Any) -> str:

@@ -1,13 +1,14 @@
-"""The array-at-a-time JSON against spaCy's Token API."""
+"""The records of a draft against spaCy's Token API."""
 
-import json
-
+import msgspec
 import pytest
 from spacy.tokens import Doc, DocBin
 
 import spacy_crf_ko
 from spacy_crf_ko.jobs import analyser
-from spacy_crf_ko.jobs.encoding import DocEncoder
+from spacy_crf_ko.jobs.analyses import text_analyses
+from spacy_crf_ko.pipeline.docs import read_results
+from spacy_crf_ko.pipeline.route import draft_texts
 
 
 def near(confidence):
@@ -39,11 +40,11 @@ def expected(doc):
 
 
 def parsed(analyses):
-    return [json.loads(b"{%b}" % analysis) for analysis in analyses]
+    return msgspec.json.decode(msgspec.json.encode(analyses))
 
 
-def encode(docs, encoder=None):
-    return parsed((encoder or DocEncoder()).encode(docs, [doc.text for doc in docs]))
+def encode(docs):
+    return parsed(text_analyses(read_results(docs, "mecab-python3")))
 
 
 @pytest.fixture(scope="module")
@@ -53,19 +54,17 @@ def texts(sentences, hard_texts):
 
 @pytest.mark.parametrize("disabled", [[], ["crf_morph"], ["crf_ner"], ["crf_morph", "crf_ner"]])
 def test_json_is_what_the_token_api_says(nlp, texts, disabled):
-    encoder, docs = DocEncoder(), list(nlp.pipe(texts, disable=disabled))
-    for part in (docs[:1], docs[:2], docs[:40], docs, []):
-        assert encode(part, encoder) == list(map(expected, part))
-
-
-@pytest.mark.parametrize("disabled", [[], ["crf_morph"], ["crf_ner"], ["crf_morph", "crf_ner"]])
-def test_a_draft_gives_the_json_of_its_docs(nlp, texts, disabled):
-    texts = [*texts, "김민수 010-2345-6789 서울 a@b.co 내일"]
+    texts = [*texts, "김민수 010-2345-6789 서울 a@b.co 내일", "서울 마포구\n월드컵로 12. 2024. 3. 5.에 간다"]
     with nlp.select_pipes(disable=disabled):
-        for part in ([], [""], ["\n"], texts):
-            assert DocEncoder().encode_draft(nlp.draft(part)) == DocEncoder().encode(
-                list(nlp.pipe(part)), part
-            )
+        for part in ([], [""], ["\n"], texts[:2], texts):
+            docs = list(nlp.pipe(part))
+            assert parsed(text_analyses(draft_texts(nlp, part))) == encode(docs) == list(map(expected, docs))
+
+
+def test_analysing_keeps_no_strings(nlp):
+    before = len(nlp.vocab.strings)
+    assert text_analyses(draft_texts(nlp, ["뚫훍송은 010-9182-7364"]))[0].tokens
+    assert len(nlp.vocab.strings) == before
 
 
 def test_tokens_that_a_later_component_changed(nlp):
@@ -87,8 +86,8 @@ def test_heads_count_tokens_without_whitespace():
 
 def test_memory_zones_bound_the_vocab_and_change_nothing(nlp, sentences, monkeypatch):
     monkeypatch.setattr(analyser, "_WORDS_A_ZONE", 100)
-    monkeypatch.setattr("spacy_crf_ko.jobs.encoding._CACHED_WORDS", 100)
     zoned, sizes = analyser.TextAnalyser(), []
+    zoned._nlp.add_pipe("attribute_ruler").add([[{"TEXT": "없는말"}]], {"LEMMA": "없다"})  # it needs Docs
     for first in range(0, 150, 5):
         texts = [f"{text} {first}{i:04}" for i, text in enumerate(sentences[first : first + 5])]
         assert parsed(zoned.analyse(texts)) == list(map(expected, nlp.pipe(texts)))
