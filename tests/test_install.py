@@ -1,4 +1,4 @@
-"""What an installed copy holds, and that it works where nothing can be written."""
+"""What an installed copy holds."""
 
 import os
 import subprocess
@@ -75,18 +75,3 @@ config = spacy.util.load_config("spacy_crf_ko/model/config.cfg")
 assert any(name.startswith("spacy-crf-ko") for name in get_third_party_dependencies(config))
 """
     python(code, installed)
-
-
-def test_kernels_run_with_no_writable_cache(tmp_path):
-    # Files where the cache folders would go stop even root.
-    (tmp_path / "__pycache__").touch()
-    (tmp_path / "double.py").write_text(
-        "from spacy_crf_ko.kernels.compiling import kernel\n@kernel\ndef f(x): return 2 * x"
-    )
-    blocked = dict.fromkeys(
-        ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "__pycache__" / "x")
-    )
-    code = (
-        "import double, os; assert double.f(2) == 4; assert os.name == 'nt' or not double.f.stats.cache_path"
-    )
-    python(code, tmp_path, **blocked)

@@ -1,12 +1,14 @@
 """The one way that this package compiles a function with Numba."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import dispatcher, registry, types, typing
+
+from .cache import KernelCache
+from .shortcuts import QuickCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,42 +16,50 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 int64: Callable[[Any], int] = cast(Any, np.int64)
 # Sums may be reordered, which lets loops vectorise; infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk if possible.
 
     Returning an array to Python costs a microsecond, so what runs for every text fills its arguments.
+    A kernel may call other kernels, but not itself, and cannot `print`.
     """
-    return _compiled(function, _nrt=True)
+    return function if numba.config.DISABLE_JIT else cast(Function, Kernel(function, _nrt=True))
 
 
 def lean_kernel(function: Function) -> Function:
     """A `kernel` that neither makes nor returns an array, and so need not count references to any."""
-    return _compiled(function, _nrt=False)
+    return function if numba.config.DISABLE_JIT else cast(Function, Kernel(function, _nrt=False))
 
 
-def _compiled(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(Function, numba.njit(**options)(function))
+class Kernel(registry.CPUDispatcher):
+    """A compiled function. Where another kernel calls it, it is compiled only as a part of that one."""
 
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        options |= _OPTIONS
+        super().__init__(function, targetoptions=options, pipeline_class=QuickCompiler)
+        self._cache = KernelCache(function)
+        self._parts: dict[tuple[Any, ...], Any] = {}  # by the types of the arguments
 
-class _CompileNotice(event.Listener):
-    """Says once why the first call is slow."""
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        parameters, args = self._compiler.fold_argument_types(args, keywords)
+        args = tuple(map(types.unliteral, args))  # else each constant argument is compiled on its own
+        if args not in self._parts:
+            options = self.targetoptions | {"no_cpython_wrapper": True}
+            compiler = dispatcher._FunctionCompiler(
+                self.py_func, self.targetdescr, options, {}, QuickCompiler
+            )
+            part = self._parts[args] = compiler.compile(args, None)
+            self.targetctx.insert_user_function(part.fndesc, part.fndesc, [part.library])
+        name = self.py_func.__name__
+        return typing.make_concrete_template(name, name, [self._parts[args].signature]), parameters, args, {}
 
-    said = False
-
-    def on_start(self, started: event.Event) -> None:
-        module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.said and module.startswith("spacy_crf_ko"):
-            self.said = True
-            print("spacy_crf_ko: compiling kernels for this machine (first use only)...", file=sys.stderr)
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
+    def get_overload(self, args: Any) -> Any:
+        return self._parts[args].fndesc

@@ -1,0 +1,72 @@
+"""Kernels against the same functions run by Python. These fail if Numba's private API moves."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from spacy_crf_ko.kernels import cache
+from spacy_crf_ko.kernels.arrays import offsets_of
+from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
+
+
+@pytest.fixture(autouse=True)
+def nothing_cached(monkeypatch):
+    monkeypatch.setattr(cache, "folders", list)
+
+
+def shuffle_elements(values, flags, indices):
+    for i in indices:
+        values[i, -1, 1] += values[0, i, i] + flags[i]
+        flags[i] = not flags[-1]
+        values[i][0, 0] = i + 0.5
+
+
+@pytest.mark.parametrize(
+    ("dtype", "order", "indices"),
+    [
+        (np.float32, "C", np.array([2, -1, 0, -3], np.int8)),
+        (np.int16, "C", np.array([2, 0, 1], np.uint32)),
+        (np.float64, "F", np.array([1, -2])),
+    ],
+)
+def test_elements_are_read_and_written_as_in_numpy(dtype, order, indices):
+    results = []
+    for function in (shuffle_elements, lean_kernel(shuffle_elements)):
+        values, flags = np.arange(60).reshape(3, 4, 5).astype(dtype, order), np.array([True, False, False])
+        function(values, flags, indices)
+        results.append((values.tolist(), flags.tolist()))
+    assert results[0] == results[1]
+
+
+class Pair(NamedTuple):
+    values: np.ndarray
+    factor: float
+
+
+@kernel
+def _scaled(pair, extra=1):
+    if extra < 0:
+        raise ValueError("negative")
+    return np.array([value * pair.factor + extra for value in pair.values])
+
+
+@kernel
+def _nested(pair, extra):
+    return _scaled(pair) + _scaled(pair, 2) + _scaled(pair, extra=extra)
+
+
+def test_a_kernel_inside_another_takes_defaults_and_keywords_and_may_raise():
+    pair = Pair(np.arange(3.0), 2.0)
+    assert _nested(pair, 3).tolist() == [6, 12, 18]
+    with pytest.raises(ValueError, match="negative"):
+        _nested(pair, -1)
+    assert not _scaled.signatures  # it got no machine code of its own
+    assert _scaled(pair).tolist() == [1, 3, 5]
+
+
+def test_offsets_of_lengths_in_any_form():
+    for lengths in ([2, 0, 3], np.array([2, 0, 3], np.int32), map(len, ["ab", "", "cde"])):
+        offsets = offsets_of(lengths)
+        assert (offsets.tolist(), offsets.dtype) == ([0, 2, 2, 5], np.int64)
+    assert offsets_of([]).tolist() == [0]
