@@ -1,15 +1,28 @@
 """The pipelines that come with the package."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import spacy
+import srsly
 from spacy.language import Language
+from spacy.util import load_config, load_meta
 
 from . import registry  # noqa: F401
 from .errors import InputError
 
 MODEL = Path(__file__).parent / "model"
+_SPACY_FILES: dict[str, Callable[[Path], Any]] = {
+    "meta.json": load_meta,
+    "config.cfg": load_config,
+    "vocab/strings.json": srsly.read_json,
+    "vocab/vectors.cfg": srsly.read_json,
+    "vocab/vectors": np.load,
+    "vocab/key2row": srsly.read_msgpack,
+    "vocab/lookups.bin": srsly.read_msgpack,
+}
 
 
 def _load(name: str | Path, **options: Any) -> Language:
@@ -31,7 +44,21 @@ def blank(binding: str = "mecab-python3") -> Language:
 
 def open_pipeline(name: str | Path | None, **options: Any) -> Language:
     """A `--model` option's pipeline: a folder, an installed package or, for None, the bundled one."""
+    name = MODEL if name is None else name
     try:
-        return _load(MODEL if name is None else name, **options)
-    except OSError as error:
-        raise InputError(f"{name}: not a pipeline's folder or package. {error}") from None
+        return _load(name, **options)
+    except (InputError, ImportError):
+        raise
+    except Exception as error:  # spaCy passes on whatever its parsers raise, without the file's name
+        for file, read in _SPACY_FILES.items():
+            if (path := Path(name, file)).is_file():
+                try:
+                    read(path)
+                except Exception:
+                    raise InputError(
+                        f"{path}: truncated or damaged. Copy or train the model again."
+                    ) from error
+        if isinstance(error, OSError):
+            raise InputError(f"{name}: not a pipeline's folder or package. {error}") from None
+        cause = str(error).strip()
+        raise InputError(f"{Path(name, 'config.cfg')}: truncated, or not this model's. {cause}") from error

@@ -24,7 +24,7 @@ from .component import DraftComponent
 from .docs import korean_units
 from .transitions import Transitions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
@@ -52,6 +52,11 @@ class CrfPipe(DraftComponent, TrainablePipe):
     @property
     def label_data(self) -> Any:
         return self.labels
+
+    @property
+    def width(self) -> int:
+        """How many scores the emitter gives for each unit, going by `cfg`."""
+        raise NotImplementedError
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return korean_units(docs, self.cfg["binding"])
@@ -121,16 +126,25 @@ class CrfPipe(DraftComponent, TrainablePipe):
         self.refresh()
 
     def saved_parts(self) -> dict[str, Callable[[], bytes]]:
-        """How to write each file of the component's folder."""
-        header = {"format": FORMAT_VERSION, "dictionary": dictionary_version() if self.uses_mecab else None}
-        settings = header | self.cfg | {"transitions": self.transitions.scores.tolist()}
-        return {"cfg": lambda: srsly.json_dumps(settings).encode(), "model": self.model.to_bytes}
+        """How to write each file of the component's folder, other than `cfg`."""
+        return {"model": self.model.to_bytes}
 
     def loaded_parts(self) -> dict[str, Callable[[bytes], Any]]:
-        """How to read each file, in order."""
-        return {"cfg": self._load_settings, "model": self.model.from_bytes}
+        """How to read each of those files, in order. `cfg` has been read by then."""
+        return {"model": self.model.from_bytes}
 
-    def _load_settings(self, data: bytes) -> None:
+    def _save(self, exclude: Iterable[str]) -> dict[str, bytes]:
+        files = {part: save() for part, save in self.saved_parts().items() if part not in exclude}
+        header = {
+            "format": FORMAT_VERSION,
+            "dictionary": dictionary_version() if self.uses_mecab else None,
+            "checksums": {part: zlib.crc32(data) for part, data in files.items()},
+        }
+        settings = header | self.cfg | {"transitions": self.transitions.scores.tolist()}
+        return files if "cfg" in exclude else {"cfg": srsly.json_dumps(settings).encode()} | files
+
+    def _load_settings(self, data: bytes) -> dict[str, int]:
+        """Read `cfg`, and return the checksums of the files that were saved with it. Format 1 has none."""
         settings = srsly.json_loads(data)
         version, dictionary = settings.pop("format"), settings.pop("dictionary", None)
         if version > FORMAT_VERSION:
@@ -144,33 +158,40 @@ class CrfPipe(DraftComponent, TrainablePipe):
             )
         self.transitions = Transitions.of(settings.pop("transitions"))
         self.cfg = settings
+        return settings.pop("checksums", {})
 
     def _load(self, read: Callable[[str], bytes], source: str, exclude: Iterable[str]) -> Self:
-        for part, load in self.loaded_parts().items():
-            try:
+        part, foreign = "cfg", "is truncated, damaged or from another model than its 'cfg'"
+        try:
+            checksums = {} if part in exclude else self._load_settings(read(part))
+            for part, load in self.loaded_parts().items():
                 if part not in exclude:
-                    load(read(part))
-            except InputError as error:
-                raise InputError(f"{source}: {error}.") from None
-            except (ValueError, KeyError, FileNotFoundError, zlib.error) as error:
-                cause = "is missing, truncated, damaged or not made by this config"
-                raise InputError(f"{source}: its {part!r} {cause} ({error})") from error
+                    data = read(part)
+                    if part in checksums and checksums[part] != zlib.crc32(data):
+                        raise InputError(f"its {part!r} {foreign}")
+                    load(data)
+            part = "cfg"
+            is_unchecked = not checksums and {"cfg", "model"}.isdisjoint(exclude) and self.model.has_dim("nO")
+            if is_unchecked and self.model.get_dim("nO") != self.width:
+                raise InputError(f"its 'model' {foreign}")
+        except InputError as error:
+            raise InputError(f"{source}: {error}.") from None
+        except (ValueError, LookupError, TypeError, FileNotFoundError, zlib.error) as error:
+            cause = "is missing, truncated, damaged or not made by this config"
+            raise InputError(f"{source}: its {part!r} {cause} ({error})") from error
         self.refresh()
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(
-            {part: save() for part, save in self.saved_parts().items() if part not in exclude}
-        )
+        return srsly.msgpack_dumps(self._save(exclude))
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(srsly.msgpack_loads(bytes_data).__getitem__, self.name, exclude)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
-        for part, save in self.saved_parts().items():
-            if part not in exclude:
-                (Path(path) / part).write_bytes(save())
+        for part, data in self._save(exclude).items():
+            (Path(path) / part).write_bytes(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)

@@ -45,6 +45,10 @@ class ChainPipe(CrfPipe):
         """The emitter's columns."""
         raise NotImplementedError
 
+    @property
+    def width(self) -> int:
+        return len(self.tags)
+
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         """(N, K): one tag where the gold is known, several or all where it is not."""
         raise NotImplementedError

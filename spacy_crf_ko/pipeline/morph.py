@@ -61,6 +61,10 @@ class CrfMorphologizer(CrfPipe):
         return self.cfg.get("inventory")
 
     @property
+    def width(self) -> int:
+        return len(self.decoder.inventory.columns)
+
+    @property
     def user_words(self) -> tuple[UserWord, ...]:
         return tuple(self._words.values())
 

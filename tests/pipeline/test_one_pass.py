@@ -114,9 +114,11 @@ def test_a_stream_is_read_a_batch_at_a_time(nlp):
 
 
 def test_the_garbage_collector_is_left_alone(monkeypatch):
-    for name in ("disable", "freeze", "set_threshold"):
+    monkeypatch.setattr(gc, "freeze", None)
+    nlp = spacy_crf_ko.load(exclude=["crf_ner"])  # spaCy itself pauses it to read a vocab
+    for name in ("disable", "set_threshold"):
         monkeypatch.setattr(gc, name, None)
-    assert next(spacy_crf_ko.load(exclude=["crf_ner"]).pipe([SENTENCE])).text == SENTENCE
+    assert next(nlp.pipe([SENTENCE])).text == SENTENCE
 
 
 def test_bad_input_is_refused_as_in_spacy(nlp):

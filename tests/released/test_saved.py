@@ -6,12 +6,11 @@ import pytest
 import spacy
 import srsly
 
-from spacy_crf_ko.pipeline.base import FORMAT_VERSION
 from spacy_crf_ko.training.corpora import read_corpus
 
 each_format = pytest.mark.parametrize(
     "folder",
-    [Path(__file__).parent / f"format-{n}" for n in range(1, FORMAT_VERSION + 1)],
+    sorted(Path(__file__).parent.glob("format-*")),
     ids=lambda p: p.name,
 )
 
