@@ -100,7 +100,7 @@ def _tokens(draft: "Draft", words: list[str], starts: list[int], ends: list[int]
         TokenRecord(word, word, reading.tag, reading.pos, ((word, reading.tag),), start, end, confidence)
         if reading.morphemes and not reading.morphemes[0][0]  # an empty form stands for the text
         else TokenRecord(
-            word, reading.lemma, reading.tag, reading.pos, reading.morphemes, start, end, confidence
+            word, reading.lemma or word, reading.tag, reading.pos, reading.morphemes, start, end, confidence
         )
         for word, start, end, confidence, reading in zip(
             words, starts, ends, rounded.tolist(), draft.tokens.readings, strict=True
