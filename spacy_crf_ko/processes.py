@@ -53,9 +53,15 @@ def map_texts(
 
 
 def in_processes(
-    function: Callable[[Item], Result], items: Iterable[Item], processes: int, start_method: str
+    function: Callable[[Item], Result], items: Iterable[Item], processes: int, start_method: str = "spawn"
 ) -> Generator[Result, None, None]:
-    """Like `map`. A worker's exception is raised in its place among the results."""
+    """Work like `map`, in so many processes. A worker's exception is raised in its place among the results.
+
+    Workers are spawned unless the caller knows better, as Torch's threads can hang after a fork.
+    """
+    if processes == 1:
+        yield from map(function, items)
+        return
     pool = _Pool(function, processes, start_method)
     pending: deque[Future[Result]] = deque()
     try:

@@ -1,6 +1,7 @@
 """The `spacy-crf-ko` command. Each command imports what it needs when it runs, to start quickly."""
 
 import gc
+import signal
 import sys
 
 import typer
@@ -12,6 +13,7 @@ from .convert import convert
 from .evaluate import evaluate
 from .finish import finish
 from .inspect import inspect
+from .options import drop_standard_output, note
 from .pick import pick
 from .redact import redact
 from .space import space
@@ -39,9 +41,15 @@ app.command()(combine)
 
 def main() -> None:
     gc.set_threshold(200_000)  # by default it searches spaCy and Torch for garbage again and again
+    # A report that is redirected on Korean Windows is in CP949, which lacks emoji and much else.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Exiting removes any partial output and ends the workers.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="spacy-crf-ko")
-    except InputError as error:
-        sys.exit(f"Error: {error}")
+    except (InputError, OSError) as error:  # the second is a full disk, for example
+        note(f"Error: {error}")
+        drop_standard_output()
+        sys.exit(1)
     finally:
         gc.freeze()  # and once more at exit

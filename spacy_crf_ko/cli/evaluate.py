@@ -8,7 +8,16 @@ import typer
 
 from ..errors import InputError
 from ..formats.atomic import atomic_file
-from .options import Data, ModelName, SkipInvalid, entity_recognizer, note, on_invalid, refuse_overwriting
+from .options import (
+    Data,
+    ModelName,
+    SkipInvalid,
+    entity_recognizer,
+    note,
+    on_invalid,
+    refuse_overwriting,
+    say,
+)
 
 
 def evaluate(
@@ -28,7 +37,7 @@ def evaluate(
 ) -> None:
     """Score a pipeline on annotated text."""
     for path in output or ():
-        refuse_overwriting(path, data)
+        refuse_overwriting(path, data, model)
         if path.suffix.lower() not in (".json", ".html"):
             raise InputError(f"{path}: a report's name ends in .json or .html.")
 
@@ -45,8 +54,9 @@ def evaluate(
     if threshold is not None:
         entity_recognizer(nlp).threshold = threshold
     report = evaluation.evaluate(nlp, marking_only(records, labels) if partial else records)
-    typer.echo(evaluation_text(report))
-    if absent := sorted(report.get("entities", {}).get("per_type", {}).keys() - set(labels)):
+    say(evaluation_text(report))
+    absent = sorted(report.get("entities", {}).get("per_type", {}).keys() - set(labels))
+    if absent and not partial and any(record.complete_labels is None for record in records):
         note(f"The data has no {', '.join(absent)}. If it leaves those unmarked, add --partial.")
     for name, layer in (("entities", "entities"), ("morphemes", "words")):
         if name not in report and any(getattr(record, layer) for record in records):

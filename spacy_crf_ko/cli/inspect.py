@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..formats.atomic import atomic_file
-from .options import ModelName, entity_recognizer, note, refuse_overwriting
+from .options import ModelName, entity_recognizer, note, refuse_overwriting, say
 
 
 def inspect(
@@ -27,16 +27,16 @@ def inspect(
     from ..training.corpora import read_corpus
 
     if output:
-        refuse_overwriting(output, data or ())
+        refuse_overwriting(output, data or (), model)
     texts = [record.text for record in read_corpus(data or ())]
     nlp = open_pipeline(model)
     ner = entity_recognizer(nlp)
     matrix = transition_matrix(ner)
     explanations = [] if text is None else explain(nlp, ner, text)
     features = strongest_features(nlp, ner, texts, top) if data else {}
-    typer.echo(transitions_text(ner.tags, matrix) if text is None else explanations_text(explanations, top))
+    say(transitions_text(ner.tags, matrix) if text is None else explanations_text(explanations, top))
     if features:
-        typer.echo(f"\n{features_text(features)}")
+        say(f"\n{features_text(features)}")
     elif text is None:
         note("Features are stored as hashes. Add --data with some text to list the strongest by name.")
     if output:

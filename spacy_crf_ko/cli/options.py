@@ -1,9 +1,10 @@
-"""What the commands that read corpora share."""
+"""The options, messages and checks that several commands share."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
@@ -11,6 +12,8 @@ import typer
 
 from ..errors import InputError
 from ..formats.atomic import atomic_path
+from ..formats.files import corpus_files
+from ..formats.terminal import printable
 
 _PIPE_CLOSED = 141  # the status that a shell gives a process which SIGPIPE ended
 
@@ -23,20 +26,54 @@ SkipInvalid = Annotated[
     bool,
     typer.Option("--skip-invalid", help="Report faulty records and leave them out, instead of stopping."),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", help="The input's encoding.", show_default="UTF-8, UTF-16 or CP949"),
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=0, help="Processes; 0 is one a core.", show_default="1")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+
+
+def job_count(jobs: int | None) -> int:
+    """Return the number of processes that `--jobs` asks for."""
+    from ..processes import process_count
+
+    return process_count(-1 if jobs == 0 else jobs)
+
+
+def say(message: str, err: bool = False) -> None:
+    """Print a report for people. Control codes from the user's data are spelled out."""
+    typer.echo("\n".join(map(printable, message.split("\n"))), err=err)
 
 
 def note(message: str) -> None:
-    typer.echo(message, err=True)
+    say(message, err=True)
 
 
 def on_invalid(skip_invalid: bool) -> Callable[[str], None] | None:
     return (lambda message: note(f"Left out: {message}")) if skip_invalid else None
 
 
-def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
-    for path in inputs:
-        if path.resolve().is_relative_to(output.resolve()):
-            raise InputError(f"{output}: writing there would replace the input {path}; name another output.")
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path], model: str | None = None) -> None:
+    """Stop if the output is an input, a corpus file in an input folder, or a folder that holds an input.
+
+    None is standard output, which a shell may have pointed at an input.
+    """
+    try:
+        written = os.fstat(sys.stdout.fileno()) if output is None else output.stat()
+    except OSError:  # there is nothing to lose
+        return
+    for path in (*chain.from_iterable(map(corpus_files, inputs)), *_pipeline_files(model)):
+        is_same = path.is_file() and os.path.samestat(path.stat(), written)
+        if is_same or (output and output.is_dir() and path.resolve().is_relative_to(output.resolve())):
+            where = output or "standard output"
+            raise InputError(f"{where}: writing there would replace the input {path}; name another output.")
+
+
+def _pipeline_files(model: str | None) -> list[Path]:
+    return [Path(model, "meta.json"), Path(model, "config.cfg"), *Path(model).glob("*/*")] if model else []
 
 
 def entity_recognizer(nlp: Any) -> Any:
@@ -48,6 +85,7 @@ def entity_recognizer(nlp: Any) -> Any:
 
 @contextmanager
 def destination(output: Path | None) -> Iterator[BinaryIO]:
+    """Open the file, which appears only when it is whole, or for None standard output."""
     if output is not None:
         with atomic_path(output) as staged, open(staged, "wb") as file:
             yield file
@@ -57,8 +95,11 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
         with redirect_stdout(sys.stderr):  # what Ray or a component prints is not output
             yield stream
         stream.flush()
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
-        if isinstance(error, BrokenPipeError):
-            raise typer.Exit(_PIPE_CLOSED) from None
-        raise InputError(f"standard output: not written ({error.strerror})") from None
+    except BrokenPipeError:
+        drop_standard_output()
+        raise typer.Exit(_PIPE_CLOSED) from None
+
+
+def drop_standard_output() -> None:
+    """Python flushes standard output again as it exits, and would report the same failure."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -32,7 +32,7 @@ def pick(
     from ..training.corpora import read_corpus
     from ..training.picking import pick_sentences
 
-    refuse_overwriting(output, [*data, *(exclude or ())])
+    refuse_overwriting(output, [*data, *(exclude or ())], model)
     texts, done = [record.text for record in read_corpus(data)], read_corpus(exclude or ())
     nlp = open_pipeline(model)
     picked = pick_sentences(nlp, entity_recognizer(nlp), texts, count, done)

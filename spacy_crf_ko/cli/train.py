@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from .options import Data, SkipInvalid, note, on_invalid, refuse_overwriting
+from .options import Data, SkipInvalid, note, on_invalid, refuse_overwriting, say
 
 _BUNDLED = "bundled"
 
@@ -79,4 +79,4 @@ def train(
         note("There is no validation data, so the model is neither scored nor calibrated.")
     elif any(record.outside for record in validation):
         note("These scores compare with the matches, not the truth. For real ones, give annotated --dev.")
-    typer.echo(f"{scores_text(scores)}\nSaved to {output}".lstrip("\n"))
+    say(f"{scores_text(scores)}\nSaved to {output}".lstrip("\n"))

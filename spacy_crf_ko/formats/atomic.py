@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +14,7 @@ from spacy_crf_ko.errors import InputError
 
 @contextmanager
 def _staging(path: str | Path) -> Iterator[tuple[Path, Path]]:
-    """The real target, and a scratch folder beside it so that renaming stays on one file system."""
+    """Yield the real target, and a scratch folder beside it so that renaming stays on one file system."""
     target = Path(path).resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -21,6 +22,21 @@ def _staging(path: str | Path) -> Iterator[tuple[Path, Path]]:
             yield target, Path(scratch)
     except OSError as error:
         raise InputError(f"{path}: not written ({error.strerror or error})") from error
+
+
+@contextmanager
+def _keeping(staged: Path, target: Path) -> Iterator[None]:
+    """If the block can't put the finished work in place, move it beside the target and say so."""
+    try:
+        yield
+    except OSError as error:  # on Windows, a file that is open in Excel can't be replaced
+        names = (target.with_stem(f"{target.stem} ({number})") for number in count(1))
+        spare = next(name for name in names if not os.path.lexists(name))
+        staged.rename(spare)
+        raise InputError(
+            f"{target}: can't be replaced ({error.strerror}); is it open in another program? "
+            f"The result is in {spare}"
+        ) from error
 
 
 @contextmanager
@@ -34,9 +50,10 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     with _staging(path) as (target, scratch):
         staged = scratch / target.name
         yield staged
-        if target.exists():
-            shutil.copymode(target, staged)
-        os.replace(staged, target)
+        with _keeping(staged, target):
+            if target.exists():
+                shutil.copymode(target, staged)
+            os.replace(staged, target)
 
 
 @contextmanager
@@ -56,9 +73,10 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
         staged.mkdir()
         yield staged
         try:
-            if target.exists():
-                target.rename(earlier)
-            staged.rename(target)
+            with _keeping(staged, target):
+                if target.exists():
+                    target.rename(earlier)
+                staged.rename(target)
         finally:
             if earlier.exists() and not target.exists():
                 earlier.rename(target)

@@ -11,7 +11,7 @@ from spacy_crf_ko.formats.atomic import atomic_file
 from spacy_crf_ko.formats.records import Record
 from spacy_crf_ko.formats.rows import best_separator, one_line, sample_lines
 from spacy_crf_ko.formats.spans import Problems
-from spacy_crf_ko.formats.text import read_text
+from spacy_crf_ko.formats.text import files_under, read_text
 
 Reader = Callable[[str, str, Problems], list[Record]]
 
@@ -42,6 +42,7 @@ FORMATS = {
     "text": Format(inline.read_plain, inline.write_plain, ()),
 }
 
+_SUFFIXES = (".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".conll", ".conllu", ".iob", ".bio")
 _ROW_READERS = (
     (treebank.is_treebank_row, treebank.read_treebank),
     (columns.is_tagged_row, columns.read_columns),
@@ -70,6 +71,14 @@ def _recognise(text: str, name: str) -> Reader:
         f"{name}: not a known corpus format; {first}. Columns need an entity tag (O, B-PER), "
         "and plain text a name that ends in .txt."
     )
+
+
+def corpus_files(path: Path) -> list[Path]:
+    """List the corpus files in a folder and below it. Any other path stands for itself."""
+    files = [file for file in files_under(path) if file == path or file.suffix.lower() in _SUFFIXES]
+    if not files:
+        raise InputError(f"{path}: holds no file that ends in {', '.join(_SUFFIXES)}")
+    return files
 
 
 def read_records(path: str | Path, on_invalid: Callable[[str], None] | None = None) -> list[Record]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spacy_crf_ko.formats.records import Record
+from spacy_crf_ko.formats.terminal import table_lines
 
 _SHOWN = 5
 _RARE = 10
@@ -21,11 +22,11 @@ class Summary:
 
     def __str__(self) -> str:
         rows = {"texts": self.sizes, **({"words": self.words} if any(self.words) else {}), **self.labels}
-        width = max(map(len, rows))
-        lines = [f"{'':{width}}  training  validation"]
+        table = [["", "training", "validation", ""]]
         for name, (train, dev) in rows.items():
-            rare = "  too few to learn well" if name in self.labels and train < _RARE else ""
-            lines.append(f"{name:{width}}  {train:8,}  {dev:10,}{rare}")
+            rare = "too few to learn well" if name in self.labels and train < _RARE else ""
+            table.append([name, f"{train:,}", f"{dev:,}", rare])
+        lines = table_lines(table, numbers=True)
         if self.unannotated:
             lines.append(f"{self.unannotated:,} texts have no annotation and are not used.")
         if self.shared:

@@ -19,10 +19,10 @@ _QUEUED_BYTES = 200_000_000
 
 def run_on_ray(task: Task, source: Source, actors: int | None) -> Generator[Result, None, None]:
     """The results in order, from the cluster at RAY_ADDRESS or a local one. By default an actor a CPU."""
-    if find_spec("ray") is None:
-        raise InputError("--ray needs Ray: pip install 'spacy-crf-ko[ray]'")
     if STANDARD_INPUT in source.paths:
         raise InputError("--ray reads files: name them with --input.")
+    if find_spec("ray") is None:
+        raise InputError("--ray needs Ray: pip install 'spacy-crf-ko[ray]'")
     address = os.environ.get("RAY_ADDRESS") or "local"
     with local_ray(num_cpus=actors, log_to_driver=False) if address == "local" else _connect(address):
         for row in _dataset(task, source, actors).iter_batches(batch_size=1, batch_format="pyarrow"):

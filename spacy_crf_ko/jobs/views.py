@@ -1,13 +1,11 @@
 """One analysed record as a terminal table, as CoNLL-U or as HTML."""
 
-import re
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-from rich.cells import cell_len
+from ..formats.terminal import printable, table_lines
 
 Fields = dict[str, Any]
 
@@ -19,9 +17,6 @@ _MEANINGS = {
     "TI": "time",
     "QT": "quantity",
 }
-# Characters that would move a terminal's cursor or turn its text around.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_WIDEST_CELL = 40  # one long URL must not pad every other row
 
 PAGE_START = """<!doctype html>
 <html lang="ko">
@@ -80,31 +75,16 @@ def _caption(record: Analysed) -> str:
     return " · ".join(f"{name}: {value}" for name, value in record.others.items())
 
 
-def _printable(text: str) -> str:
-    shown = _CONTROL.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
-    return unicodedata.normalize("NFC", shown)
-
-
-def _aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Columns flush left, where Hangul is two cells wide."""
-    cells = [[(shown := _printable(cell), cell_len(shown)) for cell in row] for row in (header, *rows)]
-    widths = [min(max(size for _, size in column), _WIDEST_CELL) for column in zip(*cells, strict=True)]
-    cells.insert(1, [("-" * width, width) for width in widths])
-    for row in cells:
-        padded = (cell + " " * (width - size) for (cell, size), width in zip(row, widths, strict=True))
-        yield "  ".join(padded).rstrip()
-
-
 def as_table(record: Analysed) -> str:
-    lines = [_printable(line) for line in (_caption(record), record.text) if line]
+    lines = [printable(line) for line in (_caption(record), record.text) if line]
     if record.ents:
         rows = [
             (e["text"], f"{e['label']} {_MEANINGS.get(e['label'], '')}".rstrip(), _confidence(e))
             for e in record.ents
         ]
-        lines += ["", *_aligned(("entity", "label", "confidence"), rows)]
+        lines += ["", *table_lines([("entity", "label", "confidence"), *rows], rule=True)]
     kind = "morphemes" if any(token["morphemes"] for token in record.tokens) else "tokens"
-    lines += ["", *_aligned(("word", kind), list(_words(record)))]
+    lines += ["", *table_lines([("word", kind), *_words(record)], rule=True)]
     return "\n" * (record.number > 1) + "\n".join(lines) + "\n"
 
 

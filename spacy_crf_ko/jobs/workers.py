@@ -1,14 +1,12 @@
 """Batches to finished output, in this process or in several."""
 
 import gc
-from collections.abc import Generator, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
 from ..formats.tables.batches import Batch
-from ..processes import in_processes
 from .outputs import OutputFormat, render
 
 if TYPE_CHECKING:
@@ -25,8 +23,7 @@ class Task(NamedTuple):
 
 class Result(NamedTuple):
     output: Any  # for `outputs.write`
-    records: int
-    characters: int
+    lines: list[int]  # of the records that were analysed
     faults: list[str]
     done: float | None
 
@@ -53,7 +50,7 @@ class Worker:
         batch.drop(self._analyser.faults(batch.texts))
         output = render(batch, self._analyser.analyse(batch.texts), self._task.format)
         faults = [f"{batch.name}:{line}: {cause}" for line, cause in batch.faults]
-        return Result(output, len(batch.texts), sum(map(len, batch.texts)), faults, batch.done)
+        return Result(output, batch.lines, faults, batch.done)
 
     def attempt(self, batch: Batch) -> Result | InputError:
         """For Ray, whose driver raises the error in its place among the results."""
@@ -61,11 +58,3 @@ class Worker:
             return self(batch)
         except InputError as error:
             return error
-
-
-def run(task: Task, batches: Iterable[Batch], processes: int = 1) -> Generator[Result, None, None]:
-    """The batches' results, in order."""
-    if processes == 1:
-        yield from map(Worker(task), batches)
-    else:  # Torch's threads can hang after a fork
-        yield from in_processes(Worker(task), batches, processes, "spawn")

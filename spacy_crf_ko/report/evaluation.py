@@ -65,7 +65,7 @@ def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator
 
 
 def _character_f1(texts: Sequence[str], gold: Sequence[Any], predicted: Sequence[Any]) -> float:
-    """KLUE's: the mean F1 of the B, I and O tags that occur, over the characters that are not spaces."""
+    """Average, as KLUE does, the F1 of O and of the B and I tags of the data's labels. Spaces don't count."""
     pairs: Counter[tuple[str, str]] = Counter()
     for text, *sides in zip(texts, gold, predicted, strict=True):
         tags = np.full((2, len(text)), "O", object)
@@ -77,7 +77,8 @@ def _character_f1(texts: Sequence[str], gold: Sequence[Any], predicted: Sequence
     for (one, other), count in pairs.items():
         totals[one] += count
         totals[other] += count
-    return fmean(2 * pairs[tag, tag] / total for tag, total in totals.items())
+    labels = {"", *(entity.label for entities in gold for entity in entities)}
+    return fmean(2 * pairs[tag, tag] / total for tag, total in totals.items() if tag[2:] in labels)
 
 
 def _confidence_tables(outcomes: list[tuple[float, bool]], gold: int) -> dict[str, Any]:

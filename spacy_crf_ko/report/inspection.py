@@ -15,6 +15,7 @@ from ..crf.chain import Span
 from ..emitters.features import FeatureShim, feature_shims
 from ..errors import InputError
 from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
+from ..pipeline.route import draft_for
 from .naming import FeatureNames
 
 _LEAST_PROBABILITY = 1e-6
@@ -64,7 +65,7 @@ def strongest_features(
 
     @cache
     def names_in(shim: FeatureShim, text: int) -> FeatureNames:
-        return FeatureNames(shim.described(ner.units([nlp.make_doc(texts[text])])), ner.cfg["binding"])
+        return FeatureNames(shim.described(draft_for(ner, nlp, [texts[text]]).units), ner.cfg["binding"])
 
     found: dict[str, list[Feature]] = {label: [] for label in ner.labels}
     for shim in feature_shims(ner.model):
@@ -73,7 +74,7 @@ def strongest_features(
         seen_at = np.zeros((len(counts), 3), np.int64)  # text, template, unit
         first = 0
         for batch in batches(texts, _BATCH_CHARACTERS):
-            units = ner.units(list(map(nlp.make_doc, batch)))
+            units = draft_for(ner, nlp, batch).units
             active = table.index.find(shim.keys(units, 0, len(units)))  # (templates, N)
             present, places, uses = np.unique(active, return_index=True, return_counts=True)
             templates, positions = np.unravel_index(places, active.shape)
@@ -96,8 +97,7 @@ def strongest_features(
 
 class _Sentence:
     def __init__(self, nlp: Language, ner: CrfEntityRecognizer, text: str) -> None:
-        doc = nlp.make_doc(text)
-        self.ner, self.text, self.units = ner, text, ner.units([doc])
+        self.ner, self.text, self.units = ner, text, draft_for(ner, nlp, [text]).units
         described = [(shim, shim.described(self.units)) for shim in feature_shims(ner.model)]
         self.tables = [(shim, units, FeatureNames(units, ner.cfg["binding"])) for shim, units in described]
         self.scores = ner.constrained_scores(self.units)

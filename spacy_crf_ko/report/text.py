@@ -1,21 +1,14 @@
 """Reports for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from rich.cells import cell_len
-
+from ..formats.terminal import table_lines
 from .inspection import Explanation, Feature
 
-_SHADES = ("--", "- ", "  ", "░░", "▒▒", "▓▓", "██")
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The first column flush left and the rest flush right; Hangul is two cells wide."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        yield "  ".join([row[0] + pads[0], *map(str.__add__, pads[1:], row[1:])]).rstrip()
+_SHADES = ("--", "- ", "  ", "+ ", "++", "**", "##")  # ASCII, which every encoding has
+_table = partial(table_lines, numbers=True)
 
 
 def percent(value: float) -> str:
@@ -66,7 +59,7 @@ def transitions_text(tags: Sequence[str], matrix: Sequence[Sequence[float | None
 
     def shade(score: float | None) -> str:
         if score is None:
-            return " ·"
+            return " ."
         return _SHADES[2 + round(4 * score / high if score > 0 else -2 * score / low)]
 
     rows = [
@@ -74,7 +67,7 @@ def transitions_text(tags: Sequence[str], matrix: Sequence[Sequence[float | None
         for i, (tag, row) in enumerate(zip(tags, matrix, strict=True))
     ]
     heading = ["", " ".join(f"{i:2}" for i in range(len(tags)))]
-    legend = f"Transitions from row to column: -- is {low:.1f}, ██ is {high:+.1f}, · is forbidden"
+    legend = f"Transitions from row to column: -- is {low:.1f}, ## is {high:+.1f}, . is forbidden"
     return "\n".join([legend, *_table([heading, *rows])])
 
 

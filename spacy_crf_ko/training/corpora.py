@@ -11,20 +11,18 @@ from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, GOLD_WORDS
 from ..formats import Entity, Record, Word, read_records
 from ..formats.atomic import atomic_path
+from ..formats.files import corpus_files
 from ..formats.spans import Problems
 from ..pipeline.morph_gold import gold_words
 from .examples import record_doc
 from .mixing import Stream
-
-_SUFFIXES = {".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".conll", ".conllu", ".iob", ".bio"}
 
 
 def read_corpus(paths: Iterable[Path], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
     """Read files in any format. A folder stands for the corpus files in it and below it."""
     records = []
     for path in paths:
-        files = _corpus_files(path) if path.is_dir() else [path]
-        for file in files:
+        for file in corpus_files(path):
             if file.suffix.lower() == ".spacy":
                 records += Problems().settle(_read_docbin(file), on_invalid)
             else:
@@ -36,23 +34,10 @@ def stream_corpus(folder: Path) -> Stream:
     """A folder's records, with only one of its files in memory at a time."""
 
     def read() -> Iterator[Record]:
-        for file in _corpus_files(folder):
+        for file in corpus_files(folder):
             yield from read_corpus([file])
 
     return Stream(read, sum(1 for _ in read()))
-
-
-def _corpus_files(folder: Path) -> list[Path]:
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in _SUFFIXES
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise InputError(f"{folder}: holds no file that ends in {', '.join(sorted(_SUFFIXES))}")
-    return files
 
 
 def _read_docbin(path: Path) -> list[Record]:

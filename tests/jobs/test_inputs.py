@@ -143,7 +143,7 @@ def test_progress(analyze, monkeypatch):
     monkeypatch.setattr(progress, "_LOG_SECONDS", 0)
     monkeypatch.setattr(batches, "_BATCH_RECORDS", 1)
     Path("in.txt").write_text("a\nb\n")
-    assert "2 records, " in analyze("-i", "in.txt").stderr
+    assert "2 records, 100%" in analyze("-i", "in.txt").stderr
     assert analyze("-i", "in.txt", "--quiet").stderr == ""
 
 

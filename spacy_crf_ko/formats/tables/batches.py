@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...batching import batches
 from ...errors import InputError
 
 HEADER_ROWS = 10  # where a header is looked for, as titles may stand above it
@@ -58,39 +59,40 @@ class Batch:
 def batched(
     items: Iterable[Item], name: str, column: str | None, layout: Layout | None = None, singly: bool = False
 ) -> Iterator[Batch]:
-    """Gather a file's records. The last batch may be empty, and still tells the layout."""
-    batch, characters = Batch(name, column, layout=layout or Layout()), 0
-    for line, row in items:
-        if isinstance(row, str):
-            batch.faults.append((line, row))
-        elif (key := column and find_column(row, column)) is None and column:
-            batch.faults.append((line, no_such_column(row, column)))
-        elif not isinstance(text := row[key] if key else "", str):
-            batch.faults.append((line, str(text_fault(text))))
-        else:
-            batch.lines.append(line)
-            batch.texts.append(text)
-            batch.rows.append(row)
-            characters += len(text if key else str(row))
-        if (
-            singly
-            or characters >= _BATCH_CHARACTERS
-            or len(batch.lines) + len(batch.faults) >= _BATCH_RECORDS
-        ):
-            yield batch
-            batch, characters = Batch(name, column, layout=batch.layout), 0
-    if batch.lines or batch.faults or not column:
+    """Gather a file's records. Whole rows end with an empty batch, so that even no rows tell the layout."""
+    entries = (_entry(line, row, column) for line, row in items)
+    for part in batches(entries, _BATCH_CHARACTERS, 1 if singly else _BATCH_RECORDS, _size):
+        batch = Batch(name, column, layout=layout or Layout())
+        for line, row, text in part:
+            if isinstance(row, str):
+                batch.faults.append((line, row))
+            else:
+                batch.lines.append(line)
+                batch.rows.append(row)
+                batch.texts.append(text)
         yield batch
+    if not column:
+        yield Batch(name, column, layout=layout or Layout())
+
+
+def _entry(line: int, row: Row | str, column: str | None) -> tuple[int, Row | str, str]:
+    """Add the row's text to an item, or turn the item into a fault if it has none."""
+    if isinstance(row, str) or not column:
+        return line, row, ""
+    if (key := find_column(row, column)) is None:
+        return line, no_such_column(row, column), ""
+    return (line, row, row[key]) if isinstance(row[key], str) else (line, str(text_fault(row[key])), "")
+
+
+def _size(entry: tuple[int, Row | str, str]) -> int:
+    return len(entry[2] or str(entry[1]))
 
 
 def slices(texts: Sequence[Any]) -> Iterator[slice]:
     """Cut a column's values into batches."""
-    first = characters = 0
-    for last, text in enumerate(texts, 1):
-        characters += len(text) if isinstance(text, str) else 0
-        if characters >= _BATCH_CHARACTERS or last == len(texts):
-            yield slice(first, last)
-            first, characters = last, 0
+    sizes = [len(text) if isinstance(text, str) else 0 for text in texts]
+    for places in batches(range(len(texts)), _BATCH_CHARACTERS, _BATCH_RECORDS, sizes.__getitem__):
+        yield slice(places[0], places[-1] + 1)
 
 
 def text_fault(text: Any) -> str | None:
