@@ -1,9 +1,12 @@
 """The `._.` attributes: getters over compact data in `doc.user_data`, which survives DocBin."""
 
+import datetime
 import warnings
 from bisect import bisect_right
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc, Span, Token
 
@@ -12,8 +15,13 @@ GUESSES = "crf_guesses"  # the same, of those that a model found: a user word ma
 # Int64 (2, T) bounds, float32 (T,) confidences, and each token's morphemes, where "" is its own text.
 TOKENS = "crf_tokens"
 SPACED_TEXT = "crf_spaced_text"
+DATE = "crf_date"  # in ISO form, as msgpack has no dates
 COMPLETE_LABELS = "crf_complete_labels"  # of a gold Doc: labels that its unknown tokens can't have
 GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]), ...]
+
+# Reading every span of a long Doc would otherwise take time in the square of its length.
+_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
+_names: WeakKeyDictionary[Doc, dict[tuple[int, int, str, str], str]] = WeakKeyDictionary()
 
 
 def span_key(start: int, end: int, label: str) -> str:
@@ -62,17 +70,63 @@ def spaced_text(doc: Doc) -> str | None:
     return doc.user_data.get(SPACED_TEXT)
 
 
+def doc_date(doc: Doc) -> datetime.date | None:
+    return datetime.date.fromisoformat(doc.user_data[DATE]) if doc.user_data.get(DATE) else None
+
+
+def set_doc_date(doc: Doc, date: object) -> None:
+    from .korean.values import read_day
+
+    day = read_day(date)
+    doc.user_data[DATE] = day and day.isoformat()
+
+
+def _text(doc: Doc) -> str:
+    if doc not in _texts:
+        _texts[doc] = doc.text
+    return _texts[doc]
+
+
+def span_value(span: Span) -> dict[str, int | float | str] | None:
+    from .korean.values import read_value  # its patterns take a while to compile
+
+    return read_value(_text(span.doc), span.start_char, span.end_char, span.label_, doc_date(span.doc))
+
+
+def _identity(span: Span) -> tuple[int, int, str, str]:
+    return span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_
+
+
+def span_name(span: Span) -> str:
+    """All of a Doc's names are worked out together, and again when a new span is asked about."""
+    from .korean.full_names import full_names
+
+    doc, identity = span.doc, _identity(span)
+    if not span.label:
+        return span.text
+    names = _names.setdefault(doc, {})
+    if identity not in names:
+        for group in (*doc.spans.values(), doc.ents):
+            spans = sorted(map(_identity, group))
+            mentions = [SimpleNamespace(start=a, end=b, label=label, id=id) for a, b, label, id in spans]
+            names.update(zip(spans, full_names(_text(doc), mentions), strict=True))
+    return names.setdefault(identity, identity[-1] or span.text)
+
+
 def register_extensions() -> None:
     """An attribute that the program has already defined for itself stays the program's."""
     getters: list[tuple[Any, str, Callable[[Any], Any]]] = [
         (Doc, "spaced_text", spaced_text),
+        (Doc, "date", doc_date),
         (Span, "confidence", span_confidence),
+        (Span, "value", span_value),
+        (Span, "name", span_name),
         (Token, "morphemes", token_morphemes),
         (Token, "confidence", token_confidence),
     ]
     for owner, name, getter in getters:
         if not owner.has_extension(name):
-            owner.set_extension(name, getter=getter)
+            owner.set_extension(name, getter=getter, setter=set_doc_date if getter is doc_date else None)
         elif getter not in owner.get_extension(name):
             warnings.warn(
                 f"{owner.__name__}._.{name} is already defined, so spacy_crf_ko leaves it as it is. "
