@@ -44,7 +44,11 @@ class Filler:
         self.random = random.Random(seed)
         self.unused_names = unused_names
         self.words: dict[str, list[str]] = {}
-        for line in (CORPUS / "chat-words.txt").read_text("utf-8").splitlines():
+        self.spacings = [62, 23, 15]  # how often all, most and none of a sentence's spaces stay
+        self.read_words(CORPUS / "chat-words.txt")
+
+    def read_words(self, path: Path) -> None:
+        for line in path.read_text("utf-8").splitlines():
             slot, _, words = line.partition(": ")
             weighted = (word.replace("_", " ").partition("*") for word in words.split())
             self.words[slot] = [word for word, _, weight in weighted for _ in range(int(weight or 1))]
@@ -73,7 +77,7 @@ class Filler:
 
     def sentence(self, template: str) -> Record:
         template = re.sub(r"\(([^()]*)\)", lambda match: self.random.choice(match[1].split("|")), template)
-        spacing = self.random.choices([1, 0.6, 0], [62, 23, 15])[0]  # the share of spaces that stay
+        spacing = self.random.choices([1, 0.6, 0], self.spacings)[0]  # the share of spaces that stay
         text, entities = self.pick("opening"), []
         for slot, closed, open_, plain in re.findall(r"\{(\w+)\}|\[(\w*)/(\w*)\]|([^{\[]+)", template):
             piece = self.word(slot) if slot else plain or _particle(text, closed, open_)
