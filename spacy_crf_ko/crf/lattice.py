@@ -7,15 +7,15 @@ import numpy as np
 from spacy_crf_ko.crf import lattice_kernels as kernels
 from spacy_crf_ko.crf.chain_kernels import longest_sequence
 from spacy_crf_ko.crf.flat import Loss, NoPathError, RankedPath, checked, precision_of, require_paths
+from spacy_crf_ko.crf.lattice_kernels import Graph, Rankings, Scores, Sums
 from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
 from spacy_crf_ko.kernels.simd import LANES
 
-Scores = tuple[Floats, Floats, Floats, Floats]  # nodes (M,), transitions (R, L), start (L,), end (R,)
-
 
 class Lattice:
-    """M nodes, sorted by start; node m covers the flat positions starts[m]:ends[m] of one sequence.
+    """A batch's candidate spans, such as the possible words of its sentences.
 
+    There are M nodes, sorted by start. Node m covers the flat positions starts[m]:ends[m] of one sequence.
     Sequence b is positions offsets[b]:offsets[b + 1], and a path tiles it. A path scores its nodes,
     transitions[right[a], left[b]] between neighbours a and b, start[left[first]] and end[right[last]].
     Everything is computed at the precision of the nodes' scores.
@@ -33,15 +33,13 @@ class Lattice:
         self.node_offsets = np.empty(len(offsets), np.int64)
         self.end_offsets, self.by_end = np.zeros(offsets[-1] + 3, np.int32), np.empty(shape, np.int32)
         index = (offsets, self.node_offsets, self.end_offsets, self.by_end)
-        bad, self._top_left, self._top_right, self.num_edges = kernels.index_nodes(
-            self.starts, self.ends, self.left, self.right, *index
-        )
+        self.graph = Graph(self.starts, self.ends, self.left, self.right, *index)
+        bad, self._top_left, self._top_right, self.num_edges = kernels.index_nodes(self.graph)
         if bad >= 0:
             raise ValueError(
                 f"Node {bad} ({starts[bad]}:{ends[bad]}) is empty, out of order, not within one sequence, "
                 "or has a negative left or right id."
             )
-        self.graph = (self.starts, self.left, self.right, *index)
 
     def check_shapes(self, scores: tuple[int, ...], transitions: tuple[int, ...]) -> None:
         if scores != self.starts.shape:
@@ -53,10 +51,10 @@ class Lattice:
             )
 
     def check(self, scores: Floats, transitions: Floats, start: Floats, end: Floats) -> Scores:
-        """The scores as the kernels take them."""
+        """Return the scores as the kernels take them, or raise if their shapes don't fit the nodes."""
         dtype = precision_of(scores)
         self.check_shapes(scores.shape, transitions.shape)
-        return (
+        return Scores(
             np.ascontiguousarray(scores, dtype),
             np.ascontiguousarray(transitions, dtype),
             checked("start", start, transitions.shape[1:], dtype),
@@ -64,12 +62,12 @@ class Lattice:
         )
 
     def viterbi(self, scores: Floats, transitions: Floats, start: Floats, end: Floats) -> Ints:
-        """int32 indices of the nodes on the best paths, in order."""
+        """Return the indices of the nodes on the best paths, in order."""
         count = len(self.starts)
         path = np.empty(count, np.int32)
         scratch = np.empty(count), np.empty(count, np.int32)
         first, failed = kernels.viterbi(
-            *self.graph, *self.check(scores, transitions, start, end), *scratch, path
+            self.graph, self.check(scores, transitions, start, end), *scratch, path
         )
         if failed >= 0:
             raise NoPathError(failed)
@@ -83,11 +81,13 @@ class Lattice:
             raise ValueError(f"n must be at least 1, not {n}.")
         shape = (len(self.starts) + len(self.offsets) - 1, n)
         best, (nodes, ranks) = np.full(shape, -np.inf), np.full((2, *shape), -1, np.int32)
-        kernels.list_viterbi(*self.graph, *self.check(scores, transitions, start, end), best, nodes, ranks)
+        kernels.list_viterbi(
+            self.graph, self.check(scores, transitions, start, end), Rankings(best, nodes, ranks)
+        )
         return self.read_paths(best[len(self.starts) :], nodes, ranks)
 
     def read_paths(self, totals: Floats, nodes: Ints, ranks: Ints) -> list[list[RankedPath]]:
-        """The paths with (B, n) `totals`, from (M + B, n) int32 tables of predecessors and their ranks."""
+        """Trace the paths whose scores are (B, n) `totals` back through the int32 tables of `Rankings`."""
         require_paths(totals[:, 0])
         scratch = np.empty(len(self.starts), np.int32)
         return [
@@ -114,14 +114,16 @@ class Lattice:
         allowed: Bools,
         margin: float = 0.0,
     ) -> Loss:
-        """log Z(scores + margin on nodes not allowed) - log Z(scores of the (M,) `allowed` nodes)."""
-        scores, transitions, start, end = self.check(scores, transitions, start, end)
+        """Return the negative log probability of the paths made of (M,) `allowed` nodes, with its gradients.
+
+        `margin` is first added to the score of every other node.
+        """
+        given = self.check(scores, transitions, start, end)
+        scores = given.nodes
         allowed = checked("allowed", allowed, scores.shape, np.bool_)
         raised = scores + ~allowed * scores.dtype.type(margin) if margin else scores
-        free = LatticePosterior(self, (raised, transitions, start, end))
-        gold = LatticePosterior(
-            self, (np.where(allowed, scores, -np.inf), transitions, start, end), gold=True
-        )
+        free = LatticePosterior(self, given._replace(nodes=raised))
+        gold = LatticePosterior(self, given._replace(nodes=np.where(allowed, scores, -np.inf)), gold=True)
         d_scores = free.marginals - gold.marginals
         return Loss(
             float((free.log_partition - gold.log_partition).sum()),
@@ -144,30 +146,23 @@ class Lattice:
         return self.ends == self.offsets[self.sequence_of + 1]
 
     def border_sums(self, values: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-        """(M,) values summed over first nodes by left id, (L,), and over last nodes by right id, (R,)."""
+        """Sum (M,) values over the first nodes by left id, (L,), and over the last ones by right id, (R,)."""
         at_start = np.bincount(self.left[self.is_first], values[self.is_first], shape[1])
         at_end = np.bincount(self.right[self.is_last], values[self.is_last], shape[0])
         return at_start.astype(values.dtype), at_end.astype(values.dtype)
 
 
 class LatticePosterior:
-    """`log_partition` (B,) in float64, the nodes' `marginals` (M,), and what else follows from them."""
+    """The distribution over a lattice's paths, with its `log_partition` (B,) and node `marginals` (M,)."""
 
     def __init__(self, lattice: Lattice, scores: Scores, gold: bool = False) -> None:
         self.lattice, self._scores = lattice, scores
-        count, dtype = len(lattice.starts), scores[0].dtype
+        count, dtype = len(lattice.starts), scores.nodes.dtype
         self.log_partition, self.marginals = np.empty(len(lattice.offsets) - 1), np.zeros(count, dtype)
-        self._forward, self._masses = np.empty(count), np.empty(count, dtype)
-        edges = np.empty(lattice.num_edges + LANES, dtype)
-        used, failed = kernels.forward_pass(
-            *lattice.graph, *scores, self._forward, edges, self._masses, self.marginals, self.log_partition
-        )
-        if failed >= 0:
+        edges, masses = np.empty(lattice.num_edges + LANES, dtype), np.empty(count, dtype)
+        self._sums = Sums(np.empty(count), edges, masses, self.marginals, self.log_partition)
+        if (failed := kernels.forward_backward(lattice.graph, scores, self._sums)) >= 0:
             raise NoPathError(failed, gold)
-        self._edges = edges[:used]
-        kernels.backward_pass(
-            lattice.starts, lattice.end_offsets, lattice.by_end, self._edges, self._masses, self.marginals
-        )
 
     @cached_property
     def transition_counts(self) -> Floats:
@@ -175,29 +170,21 @@ class LatticePosterior:
         return self.weighted_transition_counts(np.ones(len(self.log_partition)))
 
     def weighted_transition_counts(self, weights: Floats) -> Floats:
-        """The same, with sequence b counted weights[b] times."""
-        lattice, transitions = self.lattice, self._scores[1]
+        """Return the (R, L) expected transition counts, with sequence b counted weights[b] times."""
+        lattice, transitions = self.lattice, self._scores.transitions
         weights = checked("weights", weights, self.log_partition.shape, np.float64)[lattice.sequence_of]
         counts = np.zeros(transitions.shape[::-1])
-        nodes = (lattice.starts, lattice.left, lattice.right, lattice.end_offsets, lattice.by_end)
-        kernels.count_transitions(*nodes, self._edges, self._masses, weights, counts)
+        kernels.count_transitions(lattice.graph, self._sums, weights, counts)
         return counts.T.astype(transitions.dtype, order="C")
 
     def run_probability(self, path: Ints, bounds: Ints) -> Floats:
         """(T,): the probability that the path holds the consecutive nodes path[bounds[t]:bounds[t + 1]]."""
-        lattice, result = self.lattice, np.empty(len(bounds) - 1)
-        failed = kernels.run_probabilities(
+        path, bounds = (
             checked("path", path, (len(path),), np.int32),
             checked("bounds", bounds, (len(bounds),), np.int64),
-            lattice.starts,
-            lattice.ends,
-            lattice.left,
-            lattice.right,
-            *self._scores[:2],
-            self._forward,
-            self.marginals,
-            result,
         )
+        result = np.empty(len(bounds) - 1)
+        failed = kernels.run_probabilities(self.lattice.graph, self._scores, self._sums, path, bounds, result)
         if failed >= 0:
             raise ValueError(f"Run {failed} is out of range, or its nodes are not neighbours.")
         return result

@@ -1,10 +1,10 @@
-"""Numba kernels of the sparse lattice, in float64 logs, so that nothing underflows.
+"""The Numba kernels of the lattice. They sum in float64 logs, so that nothing underflows.
 
-M nodes over N positions. The nodes that end at position p are by_end[end_offsets[p]:end_offsets[p + 1]].
-Those of sequence b are node_offsets[b]:node_offsets[b + 1]. Kernels write into their last arguments.
+A batch has B sequences, N positions and M nodes. Kernels write into their last arguments.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,21 +14,53 @@ from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
 from spacy_crf_ko.kernels.simd import LANES
 
 
-@lean_kernel
-def index_nodes(
-    starts: Ints,
-    ends: Ints,
-    left: Ints,
-    right: Ints,
-    offsets: Ints,
-    node_offsets: Ints,
-    end_offsets: Ints,
-    by_end: Ints,
-) -> tuple[int, int, int, int]:
-    """Returns the first bad node or -1, the highest left and right ids, and the number of edges.
+class Graph(NamedTuple):
+    """The nodes of a lattice, sorted by start. `index_nodes` fills the last three fields."""
 
-    `end_offsets` is (N + 3,) zeros.
+    starts: Ints  # (M,)
+    ends: Ints  # (M,)
+    left: Ints  # (M,) the column of the transitions into a node
+    right: Ints  # (M,) the row of the transitions out of it
+    offsets: Ints  # (B + 1,) where each sequence's positions begin
+    node_offsets: Ints  # (B + 1,) where its nodes begin
+    end_offsets: Ints  # (N + 3,) the nodes that end at p are by_end[end_offsets[p]:end_offsets[p + 1]]
+    by_end: Ints  # (M,)
+
+
+class Scores(NamedTuple):
+    """The four kinds of score that a path adds up."""
+
+    nodes: Floats  # (M,)
+    transitions: Floats  # (R, L)
+    start: Floats  # (L,)
+    end: Floats  # (R,)
+
+
+class Sums(NamedTuple):
+    """What the forward and backward passes compute."""
+
+    forward: Floats  # (M,) float64: the log of the total of the paths up to and including a node
+    edges: Floats  # (edges + LANES,) for each reachable node in turn, a weight for each predecessor
+    masses: Floats  # (M,) the sum of a node's weights in `edges`
+    marginals: Floats  # (M,) zeros at first
+    log_partition: Floats  # (B,) float64
+
+
+class Rankings(NamedTuple):
+    """The n best paths into each node, as (M + B, n) tables. Row M + b is the end of sequence b."""
+
+    scores: Floats  # -inf where the paths run out
+    nodes: Ints  # the node before, or -1
+    ranks: Ints  # which of that node's paths is continued
+
+
+@lean_kernel
+def index_nodes(graph: Graph) -> tuple[int, int, int, int]:
+    """Index the nodes by sequence and by end, given zeros in `end_offsets`.
+
+    Returns the first invalid node or -1, the highest left and right ids, and the number of edges.
     """
+    starts, ends, left, right, offsets, node_offsets, end_offsets, by_end = graph
     node = previous = top_left = top_right = 0
     node_offsets[0] = 0
     for sequence in range(len(offsets) - 1):
@@ -56,23 +88,13 @@ def index_nodes(
 
 
 @lean_kernel
-def viterbi(
-    starts: Ints,
-    left: Ints,
-    right: Ints,
-    offsets: Ints,
-    node_offsets: Ints,
-    end_offsets: Ints,
-    by_end: Ints,
-    scores: Floats,
-    transitions: Floats,
-    start: Floats,
-    end: Floats,
-    best: Floats,
-    previous: Ints,
-    path: Ints,
-) -> tuple[int, int]:
-    """Fills `path` from its end. Returns where the path begins, and a sequence with no path or -1."""
+def viterbi(graph: Graph, scores: Scores, best: Floats, previous: Ints, path: Ints) -> tuple[int, int]:
+    """Fill `path` from its end with the nodes of the best paths. `best` and `previous` are (M,) scratch.
+
+    Returns where the nodes begin in `path`, and a sequence that has no path or -1.
+    """
+    starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
+    own, transitions, start, end = scores
     filled = len(path)
     for sequence in range(len(offsets) - 2, -1, -1):
         first, stop = offsets[sequence], offsets[sequence + 1]
@@ -88,12 +110,13 @@ def viterbi(
                     value = best[other] + transitions[right[other], left[node]]
                     if value > top:
                         top, choice = value, other
-            best[node], previous[node] = top + scores[node], choice
+            best[node], previous[node] = top + own[node], choice
         top, choice = -math.inf, -1
         for slot in range(end_offsets[stop], end_offsets[stop + 1]):
             other = by_end[slot]
-            if best[other] + end[right[other]] > top:
-                top, choice = best[other] + end[right[other]], other
+            value = best[other] + end[right[other]]
+            if value > top:
+                top, choice = value, other
         if choice < 0:
             return filled, sequence
         while choice >= 0:
@@ -104,30 +127,11 @@ def viterbi(
 
 
 @lean_kernel
-def forward_pass(
-    starts: Ints,
-    left: Ints,
-    right: Ints,
-    offsets: Ints,
-    node_offsets: Ints,
-    end_offsets: Ints,
-    by_end: Ints,
-    scores: Floats,
-    transitions: Floats,
-    start: Floats,
-    end: Floats,
-    forward: Floats,
-    edges: Floats,
-    masses: Floats,
-    marginals: Floats,
-    log_partition: Floats,
-) -> tuple[int, int]:
-    """Returns the number of edges written, and a sequence with no path or -1.
-
-    `forward` is the log of the total of the paths up to and with a node. For each reachable node in
-    turn, edges / masses[node] are the probabilities of its predecessors. `marginals`, zeros, gets
-    those of the last nodes.
-    """
+def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
+    """Fill `sums`, leaving each edge's marginal in `edges`. Returns a sequence that has no path, or -1."""
+    starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
+    own, transitions, start, end = scores
+    forward, edges, masses, marginals, log_partition = sums
     edge = 0
     for sequence in range(len(offsets) - 1):
         first, stop = offsets[sequence], offsets[sequence + 1]
@@ -140,7 +144,7 @@ def forward_pass(
             top, mass = -math.inf, 0.0
             if position == first:
                 top = start[column]
-            elif scores[node] != -math.inf:
+            elif own[node] != -math.inf:
                 for slot in range(low, high):
                     value = forward[by_end[slot]] + transitions[right[by_end[slot]], column]
                     if value > top or value != value:
@@ -158,76 +162,52 @@ def forward_pass(
                             mass += simd.total(shares)
                         top += math.log(mass)
                     edge += high - low
-            forward[node], masses[node] = top + scores[node], mass
-        top, mass = -math.inf, 0.0
-        for slot in range(end_offsets[stop], end_offsets[stop + 1]):
+            forward[node], masses[node] = top + own[node], mass
+        top, mass, low, high = -math.inf, 0.0, end_offsets[stop], end_offsets[stop + 1]
+        for slot in range(low, high):
             value = forward[by_end[slot]] + end[right[by_end[slot]]]
             if value > top or value != value:
                 top = value
         if top == -math.inf:
-            return edge, sequence
-        for slot in range(end_offsets[stop], end_offsets[stop + 1]):
+            return sequence
+        for slot in range(low, high):
             mass += math.exp(forward[by_end[slot]] + end[right[by_end[slot]]] - top)
-        top += math.log(mass)
-        for slot in range(end_offsets[stop], end_offsets[stop + 1]):
+        log_partition[sequence] = top = top + math.log(mass)
+        for slot in range(low, high):
             marginals[by_end[slot]] = math.exp(forward[by_end[slot]] + end[right[by_end[slot]]] - top)
-        log_partition[sequence] = top
-    return edge, -1
-
-
-@lean_kernel
-def backward_pass(
-    starts: Ints, end_offsets: Ints, by_end: Ints, edges: Floats, masses: Floats, marginals: Floats
-) -> None:
-    """Hands each node's marginal back to its predecessors, and leaves each edge's marginal in `edges`."""
-    edge = len(edges)
+    # From the last nodes back, each hands its marginal to its predecessors by their weights.
     for node in range(len(starts) - 1, -1, -1):
         if masses[node] != 0:
             share = marginals[node] / masses[node]
-            low = end_offsets[starts[node]]
-            for slot in range(end_offsets[starts[node] + 1] - 1, low - 1, -1):
+            for slot in range(end_offsets[starts[node] + 1] - 1, end_offsets[starts[node]] - 1, -1):
                 edge -= 1
                 edges[edge] *= share
                 marginals[by_end[slot]] += edges[edge]
+    return -1
 
 
-@kernel
-def count_transitions(
-    starts: Ints,
-    left: Ints,
-    right: Ints,
-    end_offsets: Ints,
-    by_end: Ints,
-    edges: Floats,
-    masses: Floats,
-    weights: Floats,
-    counts: Floats,
-) -> None:
-    """Adds each edge's marginal, times its node's weight, to (L, R) `counts`."""
+@lean_kernel
+def count_transitions(graph: Graph, sums: Sums, weights: Floats, counts: Floats) -> None:
+    """Add each edge's marginal, times the (M,) weight of the node that it enters, to (L, R) `counts`."""
+    starts, _, left, right, _, _, end_offsets, by_end = graph
     edge = 0
     for node in range(len(starts)):
-        if masses[node] != 0:
+        if sums.masses[node] != 0:
             column, weight = left[node], weights[node]
             for slot in range(end_offsets[starts[node]], end_offsets[starts[node] + 1]):
-                counts[column, right[by_end[slot]]] += weight * edges[edge]
+                counts[column, right[by_end[slot]]] += weight * sums.edges[edge]
                 edge += 1
 
 
 @lean_kernel
 def run_probabilities(
-    path: Ints,
-    bounds: Ints,
-    starts: Ints,
-    ends: Ints,
-    left: Ints,
-    right: Ints,
-    scores: Floats,
-    transitions: Floats,
-    forward: Floats,
-    marginals: Floats,
-    result: Floats,
+    graph: Graph, scores: Scores, sums: Sums, path: Ints, bounds: Ints, result: Floats
 ) -> int:
-    """Returns the first run that is out of range or has a gap, or -1."""
+    """Fill result[r] with the probability of all of the nodes path[bounds[r]:bounds[r + 1]] together.
+
+    Returns the first such run that is out of range or has a gap, or -1.
+    """
+    starts, ends, left, right, forward = graph.starts, graph.ends, graph.left, graph.right, sums.forward
     for run in range(len(result)):
         if not 0 <= bounds[run] <= bounds[run + 1] <= len(path):
             return run
@@ -237,10 +217,9 @@ def run_probabilities(
             if not 0 <= node < len(starts) or (other >= 0 and ends[other] != starts[node]):
                 return run
             if other >= 0:
-                log_share += (
-                    forward[other] + transitions[right[other], left[node]] + scores[node] - forward[node]
-                )
-            probability, other = marginals[node], node
+                link = scores.transitions[right[other], left[node]]
+                log_share += forward[other] + link + scores.nodes[node] - forward[node]
+            probability, other = sums.marginals[node], node
         if log_share < 0:
             probability *= math.exp(log_share)
         elif log_share != log_share:  # an unreachable node
@@ -249,68 +228,51 @@ def run_probabilities(
     return -1
 
 
-@kernel
-def _merge(
-    others: Ints, steps: Floats, best: Floats, taken: Ints, merged: Floats, nodes: Ints, ranks: Ints
-) -> None:
-    """The best of best[others[k]] + steps[k], each a falling list, and where each came from."""
+@lean_kernel
+def _merge(others: Ints, steps: Floats, taken: Ints, row: int, ranked: Rankings) -> None:
+    """Rank the paths into `row`, where coming from node others[k] adds steps[k]. `taken` is scratch."""
+    best, nodes, ranks = ranked
     for k in range(len(others)):
         taken[k] = 0
-    for rank in range(len(merged)):
+    for rank in range(best.shape[1]):
         top, choice = -math.inf, -1
         for k in range(len(others)):
             if best[others[k], taken[k]] + steps[k] > top:
                 top, choice = best[others[k], taken[k]] + steps[k], k
         if choice < 0:
             return
-        merged[rank], nodes[rank], ranks[rank] = top, others[choice], taken[choice]
+        best[row, rank], nodes[row, rank], ranks[row, rank] = top, others[choice], taken[choice]
         taken[choice] += 1
 
 
 @kernel
-def list_viterbi(
-    starts: Ints,
-    left: Ints,
-    right: Ints,
-    offsets: Ints,
-    node_offsets: Ints,
-    end_offsets: Ints,
-    by_end: Ints,
-    scores: Floats,
-    transitions: Floats,
-    start: Floats,
-    end: Floats,
-    best: Floats,
-    nodes: Ints,
-    ranks: Ints,
-) -> None:
-    """Fills (M + B, n) tables, of -inf, -1 and -1, with each node's n best paths and their predecessors.
-
-    Row M + b stands for the end of sequence b.
-    """
-    steps, taken = np.empty(len(starts)), np.empty(len(starts), np.int32)
+def list_viterbi(graph: Graph, scores: Scores, ranked: Rankings) -> None:
+    """Fill the tables of `ranked`, which hold -inf, -1 and -1 at first."""
+    starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
+    own, transitions, start, end = scores
+    steps, taken = np.empty(len(starts), np.float64), np.empty(len(starts), np.int32)
     for sequence in range(len(offsets) - 1):
         first, stop, closing = offsets[sequence], offsets[sequence + 1], len(starts) + sequence
         if first == stop:
-            best[closing, 0] = 0.0
+            ranked.scores[closing, 0] = 0.0
             continue
         for node in range(node_offsets[sequence], node_offsets[sequence + 1]):
             if starts[node] == first:
-                best[node, 0] = np.float64(start[left[node]]) + scores[node]
+                ranked.scores[node, 0] = np.float64(start[left[node]]) + own[node]
                 continue
             others = by_end[end_offsets[starts[node]] : end_offsets[starts[node] + 1]]
             for k in range(len(others)):
-                steps[k] = np.float64(transitions[right[others[k]], left[node]]) + scores[node]
-            _merge(others, steps, best, taken, best[node], nodes[node], ranks[node])
+                steps[k] = np.float64(transitions[right[others[k]], left[node]]) + own[node]
+            _merge(others, steps, taken, node, ranked)
         others = by_end[end_offsets[stop] : end_offsets[stop + 1]]
         for k in range(len(others)):
             steps[k] = end[right[others[k]]]
-        _merge(others, steps, best, taken, best[closing], nodes[closing], ranks[closing])
+        _merge(others, steps, taken, closing, ranked)
 
 
-@kernel
+@lean_kernel
 def trace_back(nodes: Ints, ranks: Ints, row: int, rank: int, path: Ints) -> int:
-    """Fills `path` from its end, out of list_viterbi's tables, and returns where it begins."""
+    """Fill `path` from its end with one path of the `Rankings` tables, and return where it begins."""
     filled = len(path)
     while nodes[row, rank] >= 0:
         row, rank = nodes[row, rank], ranks[row, rank]

@@ -88,8 +88,7 @@ class LatticeCRF(Transitions):
 
 
 def _arrays(*tensors: Tensor) -> Scores:
-    scores, transitions, start, end = (tensor.numpy(force=True) for tensor in tensors)
-    return scores, transitions, start, end
+    return Scores(*(tensor.numpy(force=True) for tensor in tensors))
 
 
 class _LogPartition(torch.autograd.Function):

@@ -7,6 +7,7 @@ import numpy as np
 from ..crf import lattice_kernels
 from ..crf.flat import Loss, NoPathError
 from ..crf.lattice import Lattice
+from ..crf.lattice_kernels import Graph, Scores, Sums
 from ..features.table import Floats
 from ..features.units import Units
 from ..kernels.compiling import kernel
@@ -110,12 +111,12 @@ def _best_runs(
     starts, ends, left, right = nodes[0][:count], nodes[1][:count], nodes[2][:count], nodes[3][:count]
     node_offsets, by_end = np.empty(len(offsets), np.int64), np.empty(count, np.int32)
     end_offsets = np.zeros(offsets[len(offsets) - 1] + 3, np.int32)
-    links = lattice_kernels.index_nodes(
-        starts, ends, left, right, offsets, node_offsets, end_offsets, by_end
-    )[3]
-    graph = (starts, left, right, offsets, node_offsets, end_offsets, by_end)
+    graph = Graph(starts, ends, left, right, offsets, node_offsets, end_offsets, by_end)
+    links = lattice_kernels.index_nodes(graph)[3]
     forward, previous = np.empty(count, np.float64), np.empty(count, np.int32)
-    first, failed = lattice_kernels.viterbi(*graph, scores, transitions, start, end, forward, previous, path)
+    first, failed = lattice_kernels.viterbi(
+        graph, Scores(scores, transitions, start, end), forward, previous, path
+    )
     made = 0
     for step in range(len(path) - first):
         path[step] = node = path[first + step]
@@ -127,13 +128,9 @@ def _best_runs(
         for node in range(count):
             sharp[node] = scores[node] * sharpness
         edges, marginals = np.empty(links + LANES, np.float32), np.zeros(count, np.float32)
-        totals = np.empty(len(offsets), np.float64)
-        used, failed = lattice_kernels.forward_pass(
-            *graph, sharp, tempered, tempered_start, tempered_end, forward, edges, masses, marginals, totals
-        )
+        sums = Sums(forward, edges, masses, marginals, np.empty(len(offsets), np.float64))
+        calibrated = Scores(sharp, tempered, tempered_start, tempered_end)
+        failed = lattice_kernels.forward_backward(graph, calibrated, sums)
         if failed < 0:
-            lattice_kernels.backward_pass(starts, end_offsets, by_end, edges[:used], masses, marginals)
-            lattice_kernels.run_probabilities(
-                path, runs, starts, ends, left, right, sharp, tempered, forward, marginals, odds[:made]
-            )
+            lattice_kernels.run_probabilities(graph, calibrated, sums, path, runs, odds[:made])
     return made, failed
