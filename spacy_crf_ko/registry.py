@@ -60,7 +60,7 @@ def make_entity_scorer() -> Callable[..., Any]:
     "crf_ner",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     retokenizes=True,
-    default_config=default_settings("ner.cfg", "crf_ner"),
+    default_config=default_settings("ner.cfg", "crf_ner") | {"spans_key": None},
     default_score_weights={
         "ents_f": 1.0,
         "ents_p": 0.0,
@@ -78,10 +78,13 @@ def make_ner(
     objective: str,
     threshold: float,
     keep_whole: bool,
+    spans_key: str | None,
 ) -> Any:
     from .pipeline.ner import CrfEntityRecognizer
+    from .pipeline.span_group import CrfSpanRecognizer
 
-    return CrfEntityRecognizer(
+    recognizer = partial(CrfSpanRecognizer, spans_key=spans_key) if spans_key else CrfEntityRecognizer
+    return recognizer(
         nlp.vocab,
         model,
         name,

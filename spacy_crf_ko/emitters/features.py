@@ -96,7 +96,8 @@ class FeatureShim(Shim):
         saved = srsly.msgpack_loads(data)
         self.templates, self._compiled = list(saved["templates"]), None
         self.table = WeightTable.from_dict(saved["table"])
-        self.lexicon = Lexicon.from_dict(saved["lexicon"]) if saved.get("lexicon") else None
+        lexicon = saved.get("lexicon")  # only the package's own files name it in place of a copy
+        self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and Lexicon.from_dict(lexicon)
         return self
 
 

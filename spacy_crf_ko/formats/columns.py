@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -17,6 +17,7 @@ from spacy_crf_ko.formats.spans import Problems
 _PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>\S+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>\S+)[-_](?P<place>[BIESLUM])", re.IGNORECASE)
 _BARE = {"O": "O", "o": "O", "-": "O", "I": "I", "i": "I"}
+_UNKNOWN = "_"  # the tag of a row that may or may not be part of an entity
 _SAME_PLACE = {"L": "E", "U": "S", "M": "I"}
 _HEADING = re.compile(r"tag|label|entity|class|^(ne|ner|bio|iob)\w*$|태그|레이블|라벨|개체", re.IGNORECASE)
 _COMMENT = re.compile(r'"?(#|; |\$.|-DOCSTART-)', re.IGNORECASE)
@@ -28,7 +29,7 @@ _ATTACHED = re.compile(r"(J[KXC]|E[PFCT]|XS|VCP|SF|SP|SC)[A-Z+]*")
 
 class _Row(NamedTuple):
     token: str
-    place: str  # B, I, E, S or O
+    place: str  # B, I, E, S, O or `_UNKNOWN`
     label: str
     word: str  # the index column, which some corpora repeat within a word
     attached: bool
@@ -90,6 +91,8 @@ class _Layout:
         fields = fields + [""] * (self.width - len(fields))
         if fields[self.tag] in _BARE:
             place, label = _BARE[fields[self.tag]], ""
+        elif fields[self.tag] == _UNKNOWN:
+            place, label = _UNKNOWN, ""
         elif match := self.style.fullmatch(fields[self.tag]):
             # A small letter for the place means that the file's case was changed.
             place, label = match["place"].upper(), match["label"]
@@ -166,7 +169,7 @@ def _decode(record: Record, rows: list[_Row], starts: list[int], problems: Probl
     """Tags to spans. An I that continues nothing opens an entity, as in IOB1."""
     entities: list[Entity] = []
     open_at = -1
-    for i in [i for i, row in enumerate(rows) if row.place != "O"]:
+    for i in [i for i, row in enumerate(rows) if row.place not in ("O", _UNKNOWN)]:
         token, place, label = rows[i][:3]
         end = starts[i] + len(token)
         if place in "IE" and open_at == i and label in ("", entities[-1].label):
@@ -178,6 +181,12 @@ def _decode(record: Record, rows: list[_Row], starts: list[int], problems: Probl
             continue
         open_at = i + 1 if place in "BI" else -1
     return entities
+
+
+def _outside(rows: list[_Row], starts: list[int]) -> tuple[tuple[int, int], ...]:
+    """The characters of each run of rows that are tagged O."""
+    runs = (list(run) for place, run in groupby(range(len(rows)), lambda i: rows[i].place) if place == "O")
+    return tuple((starts[run[0]], starts[run[-1]] + len(rows[run[-1]].token)) for run in runs)
 
 
 def _opens_with_b(rows: list[_Row]) -> bool:
@@ -196,6 +205,8 @@ def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
         spelled, starts = _spell(sentence, space, by_character)
         record = Record(spelled, origin=f"{name}:{sentence.line}")
         record.entities = _decode(record, sentence.rows, starts, problems)
+        if any(row.place == _UNKNOWN for row in sentence.rows):
+            record.complete_labels, record.outside = (), _outside(sentence.rows, starts)
         records.append(record)
     for record, (before, sentence) in zip(records[1:], pairwise(sentences), strict=True):
         last, first = before.rows[-1], sentence.rows[0]

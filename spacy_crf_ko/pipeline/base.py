@@ -25,6 +25,7 @@ from .docs import korean_units
 from .transitions import Transitions
 
 FORMAT_VERSION = 2
+_PACKAGE = Path(__file__).parents[1].resolve()
 _SAMPLE = 10  # examples from which an emitter infers its shapes
 
 
@@ -35,6 +36,7 @@ class CrfPipe(DraftComponent, TrainablePipe):
     """
 
     uses_mecab = True
+    reads_late = False  # whether its bundled weights are read only on first use, as it is usually off
 
     def __init__(self, vocab: Vocab, model: Model, name: str, scorer: Callable[..., Any] | None) -> None:
         self.vocab = vocab
@@ -44,6 +46,20 @@ class CrfPipe(DraftComponent, TrainablePipe):
         # Saved as JSON. Confidences come from the scores divided by the temperature.
         self.cfg: dict[str, Any] = {"labels": [], "binding": DEFAULT_BINDING, "temperature": 1.0}
         self.transitions = Transitions()
+
+    @property
+    def model(self) -> Model:
+        if (unread := self._unread) is not None:
+            self._model.from_disk(_PACKAGE / unread)
+            self._unread = None
+        return self._model
+
+    @model.setter
+    def model(self, model: Model) -> None:
+        # spaCy's compiled methods read their own slot, and not this property.
+        TrainablePipe.model.__set__(self, model)  # type: ignore[attr-defined]
+        self._model = model
+        self._unread: Path | None = None  # the file in the package that holds weights not yet read
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -131,7 +147,7 @@ class CrfPipe(DraftComponent, TrainablePipe):
 
     def loaded_parts(self) -> dict[str, Callable[[bytes], Any]]:
         """How to read each of those files, in order. `cfg` has been read by then."""
-        return {"model": self.model.from_bytes}
+        return {"model": self._model.from_bytes}
 
     def _save(self, exclude: Iterable[str]) -> dict[str, bytes]:
         files = {part: save() for part, save in self.saved_parts().items() if part not in exclude}
@@ -161,6 +177,8 @@ class CrfPipe(DraftComponent, TrainablePipe):
         return settings.pop("checksums", {})
 
     def _load(self, read: Callable[[str], bytes], source: str, exclude: Iterable[str]) -> Self:
+        if "model" not in exclude:
+            self._unread = None
         part, foreign = "cfg", "is truncated, damaged or from another model than its 'cfg'"
         try:
             checksums = {} if part in exclude else self._load_settings(read(part))
@@ -194,7 +212,12 @@ class CrfPipe(DraftComponent, TrainablePipe):
             (Path(path) / part).write_bytes(data)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self._load(lambda part: (Path(path) / part).read_bytes(), str(path), exclude)
+        folder = Path(path).resolve()
+        if self.reads_late and folder.is_relative_to(_PACKAGE) and "model" not in exclude:
+            self.from_disk(path, exclude=[*exclude, "model"])
+            self._unread = folder.relative_to(_PACKAGE) / "model"
+            return self
+        return self._load(lambda part: (folder / part).read_bytes(), str(path), exclude)
 
 
 def require_same_text(example: Example, text: str) -> None:

@@ -18,6 +18,7 @@ from ..extensions import (
     GUESSES,
     TOKENS,
     register_extensions,
+    span_confidence,
     span_key,
     token_confidence,
     token_morphemes,
@@ -103,17 +104,33 @@ def _read_entities(doc: Doc) -> list[Mention]:
     return [Mention(*span, certain.get(key, guesses.get(key)), key in guesses) for span, key in keyed]
 
 
+def _read_guesses(docs: Sequence[Doc], key: str) -> list[list[Mention]] | None:
+    """A span group, if it is just as a model left it. A user word may yet lie across its edges."""
+    found = []
+    for doc in docs:
+        if key not in doc.spans or doc.spans[key].attrs or any(s.kb_id or s.id for s in doc.spans[key]):
+            return None
+        places = [(span.start_char, span.end_char, span.label_) for span in doc.spans[key]]
+        guesses = doc.user_data.get(GUESSES, {})
+        if any(span_key(*place) not in guesses for place in places):
+            return None
+        found.append([Mention(*place, guesses[span_key(*place)], True) for place in places])
+    return found if any(found) else None
+
+
 def read_docs(docs: Sequence[Doc], binding: str) -> Draft:
     """A draft of the Docs' texts, with what they already hold as its constraints."""
     draft = Draft([_analyses[doc].text if doc in _analyses else doc.text for doc in docs], binding)
     draft.docs, draft.entities = docs, list(map(_read_entities, docs))
     if docs:
         draft.analyse = lambda: Analysis.join([analysis_of(doc, binding) for doc in docs])
+        draft.spans = {key: found for key in docs[0].spans if (found := _read_guesses(docs, key))}
     for text, doc in enumerate(docs):
         starts, sentence_starts, relations = doc.to_array(_CUTS_READ)[1:].T
         cuts = starts[(sentence_starts == 1) | (relations != 0)].tolist()
-        for group in doc.spans.data.values():
-            cuts += [edge for span in group for edge in (span.start_char, span.end_char)]
+        for key, group in doc.spans.data.items():
+            if key not in draft.spans:
+                cuts += [edge for span in group for edge in (span.start_char, span.end_char)]
         draft.cuts += [(text, cut) for cut in cuts]
     return draft
 
@@ -133,10 +150,8 @@ def read_results(docs: Sequence[Doc], binding: str) -> Draft:
     for text, doc in enumerate(docs):
         ids = {entity.start_char: entity.kb_id_ or entity.id_ for entity in doc.ents}
         draft.entities[text] = [e._replace(id=ids[e.start]) for e in draft.entities[text] if e.label]
-        certain = doc.user_data.get(CONFIDENCES, {})
         for key, group in doc.spans.items():
-            spans = [(span.start_char, span.end_char, span.label_) for span in group]
-            mentions = [Mention(*span, certain.get(span_key(*span))) for span in spans]
+            mentions = [Mention(s.start_char, s.end_char, s.label_, span_confidence(s)) for s in group]
             draft.spans.setdefault(key, [[] for _ in docs])[text] = mentions
         draft.user_data[text] = doc.user_data
     if any(token.dep for token in tokens):

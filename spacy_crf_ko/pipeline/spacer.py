@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +23,13 @@ from .chain_pipe import ChainPipe
 from .draft import Draft
 
 S, B, M, E = range(4)  # a word begins at S or B
-_PACKAGE = Path(__file__).parents[1].resolve()
 _WORD_LENGTH = 3.6  # characters, in carefully spaced text
 _LEAST_OMITTED = 0.03  # the share of its spaces that even such text is taken to lack
 
 
 class CrfSpacer(ChainPipe):
+    reads_late = True
+
     def __init__(
         self,
         vocab: Vocab,
@@ -42,7 +42,6 @@ class CrfSpacer(ChainPipe):
     ) -> None:
         super().__init__(vocab, model, name, scorer, margin)
         self.trust_spaces = trust_spaces
-        self._unread: Path | None = None  # the package's folder that holds weights not yet needed
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -51,14 +50,12 @@ class CrfSpacer(ChainPipe):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        self._unread = None
         self.initialize_chain(get_examples(), nlp)
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return self._read([doc.text for doc in docs])[1]
 
     def _read(self, texts: Sequence[str]) -> tuple[list[Unspaced], Units]:
-        self._load_weights()
         analysis = analyse_all(list(map(squeeze, texts)), self.cfg["binding"])
         tables = (analysis.table[first:last] for first, last in pairwise(analysis.offsets.tolist()))
         return list(map(Unspaced.at, texts, analysis.texts, tables)), Units.of(analysis)
@@ -101,26 +98,6 @@ class CrfSpacer(ChainPipe):
         first = np.concatenate(begins)
         last = np.append(first[1:], True)
         return np.stack([first & last, first & ~last, ~first & ~last, ~first & last], axis=1)
-
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        """The bundled weights, which stay where they are, are read on first use."""
-        self._unread, folder = None, Path(path).resolve()
-        if folder.is_relative_to(_PACKAGE) and "model" not in exclude:
-            self._unread, exclude = folder.relative_to(_PACKAGE), [*exclude, "model"]
-        return super().from_disk(path, exclude=exclude)
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._unread = None
-        return super().from_bytes(bytes_data, exclude=exclude)
-
-    def saved_parts(self) -> dict[str, Callable[[], bytes]]:
-        self._load_weights()
-        return super().saved_parts()
-
-    def _load_weights(self) -> None:
-        if (folder := self._unread) is not None:
-            super().from_disk(_PACKAGE / folder)
-            self._unread = None
 
 
 def _log_omitted(reading: Unspaced) -> float:

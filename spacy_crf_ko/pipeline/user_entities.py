@@ -18,9 +18,11 @@ def settle_user_words(draft: Draft, tokens: Tokens) -> None:
     all_starts, all_ends = tokens.bounds.tolist()
     for text, (first, last) in enumerate(pairwise(tokens.offsets.tolist())):
         readings, entities = tokens.readings[first:last], draft.entities[text]
-        if entities:
+        groups = [entities, *(group[text] for group in draft.spans.values())]
+        if any(groups):
             starts, ends = set(all_starts[first:last]), set(all_ends[first:last])
-            entities[:] = [e for e in entities if not e.guessed or (e.start in starts and e.end in ends)]
+            for group in groups:
+                group[:] = [e for e in group if not e.guessed or (e.start in starts and e.end in ends)]
         if labelled := list(compress(count(first), map(_LABEL, readings))):
             words = [
                 Mention(all_starts[t], all_ends[t], tokens.readings[t].label, float(tokens.confidences[t]))

@@ -13,7 +13,6 @@ import spacy_crf_ko
 from spacy_crf_ko.cli import app
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats import read_records
-from spacy_crf_ko.pipeline import spacer as spacer_module
 from spacy_crf_ko.pipeline.spacer import score_words
 from spacy_crf_ko.training.raw_text import SpacingCorpus
 
@@ -122,9 +121,9 @@ def test_a_word_needs_both_its_ends():
 
 def test_weights_in_the_package_are_read_on_first_use(trained, folder, tmp_path, monkeypatch):
     shutil.copytree(folder / "model", tmp_path / "model")
-    monkeypatch.setattr(spacer_module, "_PACKAGE", tmp_path.resolve())
+    monkeypatch.setattr("spacy_crf_ko.pipeline.base._PACKAGE", tmp_path.resolve())
     nlp = spacy.load(tmp_path / "model")
-    assert not nlp.get_pipe("crf_spacer").model.has_dim("nO")
+    assert not nlp.get_pipe("crf_spacer")._model.has_dim("nO")
     assert pickle.loads(pickle.dumps(nlp))(UNSPACED[0])._.spaced_text == LINES[0]
     nlp.to_disk(tmp_path / "model")
     assert spacy.load(tmp_path / "model")(UNSPACED[0])._.spaced_text == LINES[0]
