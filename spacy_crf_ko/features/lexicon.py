@@ -7,25 +7,44 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.compiling import kernel
-from ..korean.analysis import CHAR, FIRST, FORM, HEAD, KIND, LAST, MIDDLE, ONLY, PLACE, WIDTH, Table
-from ..korean.cleaning import BREAK, SPACE, clean
+from ..kernels.compiling import kernel, lean_kernel
+from ..korean.analysis import (
+    CHAR,
+    CHAR_AHEAD,
+    CHAR_BACK,
+    FIRST,
+    FORM,
+    HEAD,
+    KIND,
+    LAST,
+    MIDDLE,
+    ONLY,
+    PLACE,
+    WIDTH,
+    Table,
+)
+from ..korean.cleaning import BREAK, LOWER, SPACE, SYLLABLE, clean
 from ..korean.hashing import hash_text
 from .index import KeyIndex, Slots, find_rows, pack_keys, unpack_keys
 from .templates import Keys
 from .units import KOREAN, Schema, Units
 
 # docs/lexicon.md describes each attribute.
-FORM_ATTRIBUTES = ("cluster", "group", "leaning")
+FORM_ATTRIBUTES = ("cluster", "group", "leaning", "web_cluster", "web_leaning")
 _WORD_ATTRIBUTES = ("head_cluster", "head_leaning")
-_NAME_ATTRIBUTES = ("name", "name_type")
+_NAME_ATTRIBUTES = ("name", "name_type", "known", "known_trust")
 ATTRIBUTES = (*FORM_ATTRIBUTES, *_WORD_ATTRIBUTES, *_NAME_ATTRIBUTES)
 _COLUMNS = (*KOREAN.columns, *ATTRIBUTES)
 _ADDED = Schema.of(
     _COLUMNS, {"morpheme": FORM_ATTRIBUTES, "word": _WORD_ATTRIBUTES, "char": _NAME_ATTRIBUTES}
 )
 DESCRIBED = Schema(_COLUMNS, {**KOREAN.attributes, **_ADDED.attributes})
-_CLUSTER, _GROUP, _LEANING, _HEAD_CLUSTER, _HEAD_LEANING, _NAME, _NAME_TYPE = range(WIDTH, len(_COLUMNS))
+_HEAD_CLUSTER, _HEAD_LEANING, _NAME, _NAME_TYPE, _KNOWN, _KNOWN_TRUST = range(len(_COLUMNS))[-6:]
+
+# The numbers of a form are its attributes. Those of a name are these, and 0 means none.
+_FORM_WIDTH, _CLUSTER, _LEANING = len(FORM_ATTRIBUTES), 0, 2
+_CLASS, _TYPE, _KIND, _TRUST, _NAME_WIDTH = range(5)
+_PARTICLE_STARTS = tuple(map(ord, "이가은는을를의에와과도로으만"))
 
 LONGEST_NAME = 12  # characters, not counting spaces
 _BLOCK = 2048  # units whose candidate names are looked up together
@@ -34,14 +53,14 @@ Values = NDArray[np.uint16]
 
 
 class Entries:
-    """A row of small numbers for each key; an absent key reads zeros."""
+    """A row of small numbers for each key; an absent key reads zeros, as does an absent column."""
 
-    def __init__(self, keys: Keys, values: Values) -> None:
+    def __init__(self, keys: Keys, values: Values, width: int) -> None:
         if not (keys[1:] > keys[:-1]).all():  # as saved ones are
             keys, first = np.unique(keys, return_index=True)
             values = values[first]
         self.index = KeyIndex(keys)
-        self.values = np.pad(values, ((1, 0), (0, 0)))
+        self.values = np.pad(values, ((1, 0), (0, width - values.shape[1])))
 
     def to_dict(self) -> dict[str, Any]:
         planes = self.values[1:].astype("<u2").view(np.uint8).T
@@ -50,8 +69,8 @@ class Entries:
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any], width: int) -> "Entries":
         keys = unpack_keys(saved["keys"])
-        planes = np.frombuffer(zlib.decompress(saved["values"]), np.uint8).reshape(2 * width, len(keys))
-        return cls(keys, planes.T.copy().view("<u2"))
+        planes = np.frombuffer(zlib.decompress(saved["values"]), np.uint8)
+        return cls(keys, planes.reshape(-1 if len(keys) else 2, len(keys)).T.copy().view("<u2"), width)
 
 
 class Lexicon:
@@ -63,12 +82,11 @@ class Lexicon:
 
     @classmethod
     def of(cls, forms: Mapping[str, Sequence[int]], names: Mapping[str, Sequence[int]]) -> "Lexicon":
-        """Each form has a (cluster, group, leaning) and each name a (class, type), all from 1."""
+        """Each form has its `FORM_ATTRIBUTES`, and each name a (class, type, kind, trust), all from 1."""
         form_keys = np.array([_form_key(np.uint32(hash_text(form))) for form in forms], np.uint64)
         name_keys = np.array([_name_key(clean(name).codes) for name in names], np.uint64)
         return cls(
-            Entries(form_keys, np.array(list(forms.values()), np.uint16).reshape(-1, 3)),
-            Entries(name_keys, np.array(list(names.values()), np.uint16).reshape(-1, 2)),
+            Entries(form_keys, _rows(forms), _FORM_WIDTH), Entries(name_keys, _rows(names), _NAME_WIDTH)
         )
 
     def describe(self, units: Units) -> Units:
@@ -86,7 +104,13 @@ class Lexicon:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Lexicon":
-        return cls(Entries.from_dict(saved["forms"], 3), Entries.from_dict(saved["names"], 2))
+        return cls(
+            Entries.from_dict(saved["forms"], _FORM_WIDTH), Entries.from_dict(saved["names"], _NAME_WIDTH)
+        )
+
+
+def _rows(entries: Mapping[str, Sequence[int]]) -> Values:
+    return np.array(list(entries.values()), np.uint16) if entries else np.zeros((0, 0), np.uint16)
 
 
 @kernel
@@ -128,10 +152,13 @@ def _describe(
         for column in range(WIDTH):
             described[i, column] = table[i, column]
         form, head = rows[2 * i], rows[2 * i + 1]
-        for k in range(3):
-            described[i, _CLUSTER + k] = forms[form, k]
-        described[i, _HEAD_CLUSTER], described[i, _HEAD_LEANING] = forms[head, 0], forms[head, 2]
-        described[i, _NAME] = described[i, _NAME_TYPE] = 0
+        for k in range(_FORM_WIDTH):
+            described[i, WIDTH + k] = forms[form, k]
+        described[i, _HEAD_CLUSTER], described[i, _HEAD_LEANING] = (
+            forms[head, _CLUSTER],
+            forms[head, _LEANING],
+        )
+        described[i, _NAME] = described[i, _NAME_TYPE] = described[i, _KNOWN] = described[i, _KNOWN_TRUST] = 0
     for text in range(len(offsets) - 1):
         for start in range(offsets[text], offsets[text + 1], _BLOCK):
             _mark_names(described, start, offsets[text + 1], name_slots, names)
@@ -157,12 +184,35 @@ def _mark_names(table: Table, start: int, text_end: int, slots: Slots, names: Va
             count += (length >= 2) & ((table[last, PLACE] >= LAST) | ((length >= 3) & (length <= 5)))
             last += 1 + (table[min(last + 1, text_end - 1), KIND] == SPACE)
     rows = find_rows(slots, keys[:count])
-    marked = -1  # where the latest name starts; its longer candidates follow, and overwrite it
+    marked = known = -1  # where the latest name starts; its longer candidates follow, and overwrite it
+    best_fit = 0
     for c in range(count):
+        row = rows[c]
+        if row == 0:
+            continue
         first, last, length = spans[c, 0], spans[c, 1], spans[c, 2]
-        if rows[c] and (first == marked or table[first, _NAME] == 0):
+        if names[row, _CLASS] and (first == marked or table[first, _NAME] == 0):
             marked = first
             for i in range(first, last + 1):
                 place = FIRST if i == first else LAST if i == last else MIDDLE
-                table[i, _NAME] = names[rows[c], 0] * 4 + place
-                table[i, _NAME_TYPE] = (names[rows[c], 1] * 8 + min(length, 5)) * 4 + place
+                table[i, _NAME] = names[row, _CLASS] * 4 + place
+                table[i, _NAME_TYPE] = (names[row, _TYPE] * 8 + min(length, 5)) * 4 + place
+        # Two or three letters with a space between them spell a name only by chance.
+        if names[row, _KIND] and (length > 3 or last - first < length):
+            fit = _fit(table, first, last)
+            if fit >= best_fit if first == known else table[first, _KNOWN] == 0:
+                known, best_fit = first, fit
+                for i in range(first, last + 1):
+                    place = FIRST if i == first else LAST if i == last else MIDDLE
+                    table[i, _KNOWN] = (names[row, _KIND] * 4 + fit) * 4 + place
+                    table[i, _KNOWN_TRUST] = (names[row, _TRUST] * 8 + min(length, 5)) * 4 + fit
+
+
+@lean_kernel
+def _fit(table: Table, first: int, last: int) -> int:
+    """0 for units that start inside a word, 2 for a whole word but for its particles, and else 1."""
+    if table[first, CHAR_BACK] and SYLLABLE <= table[first - 1, KIND] <= LOWER:
+        return 0
+    if table[last, CHAR_AHEAD] and SYLLABLE <= table[last + 1, KIND] <= LOWER:
+        return 2 if table[last + 1, CHAR] in _PARTICLE_STARTS else 1
+    return 2

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -125,16 +126,20 @@ class CrfPipe(DraftComponent, TrainablePipe):
         validate_examples(examples, f"{self.name}.update")
         if not any(len(example.predicted) for example in examples):
             return losses
-        set_dropout_rate(self.model, drop)
         units = self.units([example.predicted for example in examples])
-        scores, backprop = self.model.begin_update(units)
-        loss = self.loss(examples, units, to_numpy(scores))
-        backprop(self.model.ops.asarray2f(cast(Any, loss.d_scores)))
-        self.transitions.accumulate(loss)
+        losses[self.name] += self.learn(units, partial(self.loss, examples), drop)
         if sgd not in (None, False):
             self.finish_update(sgd)
-        losses[self.name] += loss.loss
         return losses
+
+    def learn(self, units: Units, get_loss: Callable[[Units, Floats], Loss], drop: float) -> float:
+        """Score the units, gather the gradients of the loss of those scores, and return that loss."""
+        set_dropout_rate(self.model, drop)
+        scores, backprop = self.model.begin_update(units)
+        loss = get_loss(units, to_numpy(scores))
+        backprop(self.model.ops.asarray2f(cast(Any, loss.d_scores)))
+        self.transitions.accumulate(loss)
+        return loss.loss
 
     def finish_update(self, sgd: Optimizer) -> None:
         self.model.finish_update(sgd)

@@ -36,7 +36,6 @@ class ChainPipe(CrfPipe):
         super().__init__(vocab, model, name, scorer)
         self.margin = margin
         self.objective = one_of("objective", objective, OBJECTIVES)
-        self.frozen_tags: list[int] = []  # columns that training leaves as they are
         self._chain: Chain | None = None
         self._allowed: dict[tuple[str, ...], Any] = {}
 
@@ -52,10 +51,6 @@ class ChainPipe(CrfPipe):
     def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
         """(N, K): one tag where the gold is known, several or all where it is not."""
         raise NotImplementedError
-
-    def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
-        """The scores that training sees: higher for the mistakes that matter more than others."""
-        return scores
 
     def allowed_transitions(self) -> tuple[NDArray[np.bool_], ...]:
         return allowed_transitions(self.tags)
@@ -103,9 +98,4 @@ class ChainPipe(CrfPipe):
         return self.chain().posterior(scores, units.offsets, self.cfg["temperature"])
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
-        allowed = self.gold_tags(examples, units)
-        loss = self.chain().loss(self.add_costs(scores, allowed), units.offsets, allowed, self.margin)
-        if frozen := self.frozen_tags:
-            loss.d_scores[:, frozen] = loss.d_transitions[np.ix_(frozen, frozen)] = 0
-            loss.d_start[frozen] = loss.d_end[frozen] = 0
-        return loss
+        return self.chain().loss(scores, units.offsets, self.gold_tags(examples, units), self.margin)

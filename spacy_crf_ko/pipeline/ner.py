@@ -12,12 +12,14 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from ..crf.chain import Posterior
 from ..crf.flat import Loss
 from ..errors import InputError
 from ..extensions import COMPLETE_LABELS
 from ..features.table import Floats
 from ..features.units import Units
-from ..kernels.arrays import Ints
+from ..formats.records import Entity, Record
+from ..kernels.arrays import Bools, Ints
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK
@@ -55,6 +57,7 @@ class CrfEntityRecognizer(ChainPipe):
         super().__init__(vocab, model, name, scorer, margin, objective)
         self.threshold = threshold
         self.keep_whole = keep_whole
+        self.frozen_tags: list[int] = []  # columns that training leaves as they are
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -126,37 +129,56 @@ class CrfEntityRecognizer(ChainPipe):
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
         return lambda: (self._best_spans(units, scores, _NO_PLATT)[1][judged], correct)
 
-    def add_costs(self, scores: Floats, allowed: NDArray[np.bool_]) -> Floats:
-        """Missing an entity costs a second margin. Without it, unseen names are too often left out."""
-        costed = scores.copy()
-        costed[~allowed[:, 0], 0] += self.margin
-        return costed
-
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
-        """A text's edge learns as one with "O", so a sentence scores the same alone and in a document."""
-        loss = super().loss(examples, units, scores)
+        return self.loss_against(self.gold_tags(examples, units), units, scores)
+
+    def loss_against(self, gold: Bools | Posterior, units: Units, scores: Floats) -> Loss:
+        """The loss against the (N, K) tags that are allowed, or against a teacher's probabilities.
+
+        Missing an entity costs a second margin. Without it, unseen names are too often left out.
+        """
+        chain, costed = self.chain(), scores.copy()
+        if isinstance(gold, Posterior):
+            costed[:, 0] += self.margin * (1 - gold.marginals[:, 0])
+            own = chain.posterior(costed + self.margin * (1 - gold.marginals), units.offsets)
+            d_scores = own.marginals - gold.marginals
+            edges = d_scores[units.offsets[:-1]].sum(0), d_scores[units.offsets[1:] - 1].sum(0)
+            d_transitions = own.transition_counts - gold.transition_counts
+            loss = Loss(float(np.abs(d_scores).sum()), d_scores, d_transitions, *edges)
+        else:
+            costed[~gold[:, 0], 0] += self.margin
+            loss = chain.loss(costed, units.offsets, gold, self.margin)
+        if frozen := self.frozen_tags:
+            loss.d_scores[:, frozen] = loss.d_transitions[np.ix_(frozen, frozen)] = 0
+            loss.d_start[frozen] = loss.d_end[frozen] = 0
+        # A text's edge learns as one with "O", so a sentence scores the same alone and in a document.
         loss.d_transitions[0] += loss.d_start
         loss.d_transitions[:, 0] += loss.d_end
         return loss._replace(d_start=loss.d_transitions[0], d_end=loss.d_transitions[:, 0])
 
-    def gold_tags(self, examples: Sequence[Example], units: Units) -> NDArray[np.bool_]:
+    def gold_tags(self, examples: Sequence[Example], units: Units) -> Bools:
+        for example in examples:
+            require_same_text(example, analysis_of(example.predicted, self.binding).text)
+        return self.allowed_tags([entity_record(example.reference) for example in examples], units)
+
+    def allowed_tags(self, records: Sequence[Record], units: Units) -> Bools:
+        """(N, K) the tags that the records allow on their units: all of them where nothing is known."""
         labels = {label: 4 * index for index, label in enumerate(self.cfg["labels"])}
         allowed = np.zeros((len(units), len(self.tags)), np.bool_)
         allowed[:, 0] = True
         is_space = units.column("kind") <= BREAK
-        for index, example in enumerate(examples):
-            gold = example.reference
-            require_same_text(example, analysis_of(example.predicted, self.cfg["binding"]).text)
-            if not gold.has_annotation(attrs.ENT_IOB, require_complete=True):
+        for index, record in enumerate(records):
+            if record.entities is None or record.complete_labels is not None:
                 possible = np.ones(allowed.shape[1], np.bool_)
-                for label in labels.keys() & gold.user_data.get(COMPLETE_LABELS, ()):
+                for label in labels.keys() & (record.complete_labels or ()):
                     possible[labels[label] + B : labels[label] + S + 1] = False
-                for start, end in _unknown_stretches(gold):
-                    allowed[slice(*units.covering(index, start, end))] = possible
-            for start, end, label in marked_spans(gold):
+                allowed[units.offsets[index] : units.offsets[index + 1]] = possible
+                for start, end in record.outside:
+                    allowed[slice(*units.covering(index, start, end)), 1:] = False
+            for start, end, label in record.entities or ():
                 first, last = units.covering(index, start, end)
                 first, last = first + is_space[first], last - is_space[last - 1]
-                if not label or first >= last:
+                if first >= last:
                     continue
                 if label not in labels:
                     raise InputError(f"{self.name} has no label {label!r}: call add_label({label!r}) first.")
@@ -169,12 +191,17 @@ class CrfEntityRecognizer(ChainPipe):
         return allowed
 
 
-def _unknown_stretches(gold: Doc) -> NDArray[np.int64]:
-    """(S, 2) the characters of each run of tokens whose entity status is not given."""
-    tokens = read_tokens(gold)
-    edges = np.flatnonzero(np.diff(tokens[:, ENT_IOB] == 0, prepend=False, append=False))
-    starts, ends = bounds_of(tokens)
-    return np.stack([starts[edges[::2]], ends[edges[1::2] - 1]], axis=1)
+def entity_record(gold: Doc) -> Record:
+    """What a gold Doc says of entities, by character offsets."""
+    record = Record(gold.text, [Entity(*span) for span in marked_spans(gold) if span[2]])
+    if not gold.has_annotation(attrs.ENT_IOB, require_complete=True):
+        tokens = read_tokens(gold)
+        starts, ends = bounds_of(tokens)
+        is_outside = (tokens[:, ENT_IOB] != 0) & (gold.to_array(attrs.ENT_TYPE) == 0)
+        edges = np.flatnonzero(np.diff(is_outside, prepend=False, append=False))
+        record.outside = tuple(zip(starts[edges[::2]].tolist(), ends[edges[1::2] - 1].tolist(), strict=True))
+        record.complete_labels = tuple(gold.user_data.get(COMPLETE_LABELS, ()))
+    return record
 
 
 @kernel

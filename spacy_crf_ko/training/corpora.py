@@ -1,7 +1,6 @@
 """Records from any number of files and folders, DocBin included, and back to one file."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 from spacy.tokens import Doc, DocBin
@@ -9,11 +8,12 @@ from spacy.vocab import Vocab
 
 from ..errors import InputError
 from ..extensions import COMPLETE_LABELS, GOLD_WORDS
-from ..formats import Entity, Record, Word, read_records
+from ..formats import Record, Word, read_records
 from ..formats.atomic import atomic_path
 from ..formats.files import corpus_files
 from ..formats.spans import Problems
 from ..pipeline.morph_gold import gold_words
+from ..pipeline.ner import entity_record
 from .examples import record_doc
 from .mixing import Stream
 
@@ -52,14 +52,9 @@ def _read_docbin(path: Path) -> list[Record]:
 
 def doc_record(doc: Doc, origin: str = "") -> Record:
     """What a gold Doc says, by character offsets."""
-    record = Record(doc.text, origin=origin)
-    complete = tuple(doc.user_data.get(COMPLETE_LABELS, ()))
-    if doc.has_annotation("ENT_IOB") or complete:
-        record.entities = [Entity(e.start_char, e.end_char, e.label_) for e in doc.ents]
-        if not doc.has_annotation("ENT_IOB", require_complete=True):
-            runs = (list(run) for outside, run in groupby(doc, lambda t: t.ent_iob_ == "O") if outside)
-            record.complete_labels = complete
-            record.outside = tuple((run[0].idx, run[-1].idx + len(run[-1])) for run in runs)
+    has_entities = doc.has_annotation("ENT_IOB") or doc.user_data.get(COMPLETE_LABELS)
+    record = entity_record(doc) if has_entities else Record(doc.text)
+    record.origin = origin
     if GOLD_WORDS in doc.user_data or doc.has_annotation("TAG") or doc.has_annotation("POS"):
         tags = {token.idx: (token.tag_, token.pos_) for token in doc}
         record.words = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,10 @@ from spacy.vocab import Vocab
 
 from ..emitters.features import feature_shims
 from ..errors import InputError
+from ..features.units import Units
 from ..formats import Record
+from ..korean.analysis import analyse_all
+from ..pipeline.ner import CrfEntityRecognizer
 from ..pipeline.spacer import CrfSpacer
 from ..pipeline.transitions import Transitions
 from .examples import record_example
@@ -38,7 +42,13 @@ class Stage:
 
 
 class Loop:
-    """Trains one initialised component of `nlp`, a stage at a time, on corpora of Records or Examples."""
+    """Trains one initialised component of `nlp`, a stage at a time, on corpora of Records or Examples.
+
+    If `teacher` is set to an entity component with the same labels, its probabilities are learned
+    wherever a record leaves the entities unknown.
+    """
+
+    teacher: CrfEntityRecognizer | None = None
 
     def __init__(
         self, nlp: Language, component: str, corpora: Mapping[str, Corpus], seed: int = 0, track: Track = iter
@@ -70,6 +80,18 @@ class Loop:
         docs = self.pipe.pipe([example.predicted.copy() for example in examples])
         return self.pipe.score([Example(doc, eg.reference) for doc, eg in zip(docs, examples, strict=True)])
 
+    def learn(self, batch: list[Any], dropout: float) -> float:
+        """Gather a batch's gradients and return its loss. Entities are learned without Docs, for speed."""
+        pipe, teacher = self.pipe, self.teacher
+        has_examples = any(isinstance(item, Example) for item in batch)
+        if not isinstance(pipe, CrfEntityRecognizer) or pipe.reads_docs or has_examples:
+            return pipe.update(list(self.examples(batch)), drop=dropout)[pipe.name]
+        units = Units.of(analyse_all([record.text for record in batch], pipe.binding))
+        gold = allowed = pipe.allowed_tags(batch, units)
+        if teacher:
+            gold = teacher.posterior(units, np.where(allowed, teacher.emit(units), np.float32(-np.inf)))
+        return pipe.learn(units, partial(pipe.loss_against, gold), dropout)
+
     def run(self, stage: Stage) -> None:
         for _ in self.epochs(stage):
             pass
@@ -86,18 +108,18 @@ class Loop:
                 shim.admission.evidence = stage.evidence
         done, total = 0, stage.epochs * len(mixture)
         for _ in range(stage.epochs):
-            losses = {pipe.name: 0.0}
+            loss = 0.0
             for batch in _batches(self.track(mixture), stage.batch_characters):
                 for shim, rate in zip(shims, rates, strict=True):
                     shim.learn_rate = rate * (1 - stage.decay * done / total)
-                pipe.update(list(self.examples(batch)), drop=stage.dropout, losses=losses)
+                loss += self.learn(batch, stage.dropout)
                 (pipe.model if stage.fixed_transitions else pipe).finish_update(optimizer)
                 done += len(batch)
             for shim, rate in zip(shims, rates, strict=True):
                 shim.learn_rate = rate
             if stage.fixed_transitions:
                 pipe.transitions = Transitions.of(pipe.transitions.scores)  # without the unused gradient
-            yield losses[pipe.name]
+            yield loss
 
 
 def _batches(items: Iterable[Item], characters: int) -> Iterator[list[Item]]:
