@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import srsly
-from gensim.models import KeyedVectors
+from known_names import lines
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
-from train_vectors import lines
 
 from spacy_crf_ko.features.lexicon import LONGEST_NAME, Lexicon
 from spacy_crf_ko.formats import Record
@@ -112,6 +111,8 @@ def names(path: Path, vectors: np.ndarray, rows: dict[str, int]) -> dict[str, tu
 
 
 def main() -> None:
+    from gensim.models import KeyedVectors  # grow_lexicon.py shares the rest, and needs no gensim
+
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--data", type=Path, required=True, help="the folder of corpora")
     options.add_argument("--vectors", type=Path, required=True, help="a file in word2vec's text format")

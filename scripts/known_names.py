@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+CORPUS = Path(__file__).parent.parent / "corpus"
 QUALIFIER = re.compile(r" \((.*)\)$")
 LIST_OF_MEANINGS = re.compile("다음|다른 뜻|동명이인|목록")
 LIFESPAN = re.compile(r"^[^(]{1,40}\([^)]*\d년[^)]*[~∼～–-]")
@@ -82,6 +83,15 @@ def listed_companies(data: Path) -> list[str]:
     """Without the shell companies, which are numbered."""
     with (data / "names/listed-companies.csv").open(encoding="utf-8-sig", newline="") as file:
         return [row["회사명"] for row in csv.DictReader(file) if "스팩" not in row["회사명"]]
+
+
+def well_known() -> dict[str, list[str]]:
+    """By kind, the names and short forms that newspapers use without explaining them."""
+    names: dict[str, list[str]] = {}
+    for line in (CORPUS / "well-known-names.txt").read_text("utf-8").splitlines():
+        kind, _, words = line.partition(": ")
+        names.setdefault(kind, []).extend(word.replace("_", " ") for word in words.split())
+    return names
 
 
 def common_words(data: Path) -> set[str]:

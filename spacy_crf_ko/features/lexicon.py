@@ -62,6 +62,12 @@ class Entries:
         self.index = KeyIndex(keys)
         self.values = np.pad(values, ((1, 0), (0, width - values.shape[1])))
 
+    def merged(self, other: "Entries") -> "Entries":
+        """The entries of both. Where both give a number, the other's is taken."""
+        keys = np.union1d(self.index.keys(), other.index.keys())
+        own, given = (entries.values[entries.index.find(keys)] for entries in (self, other))
+        return Entries(keys, np.where(given, given, own), own.shape[1])
+
     def to_dict(self) -> dict[str, Any]:
         planes = self.values[1:].astype("<u2").view(np.uint8).T
         return {"keys": pack_keys(self.index.keys()), "values": zlib.compress(planes.tobytes())}
@@ -88,6 +94,9 @@ class Lexicon:
         return cls(
             Entries(form_keys, _rows(forms), _FORM_WIDTH), Entries(name_keys, _rows(names), _NAME_WIDTH)
         )
+
+    def merged(self, other: "Lexicon") -> "Lexicon":
+        return Lexicon(self.forms.merged(other.forms), self.names.merged(other.names))
 
     def describe(self, units: Units) -> Units:
         forms, names = self.forms, self.names
