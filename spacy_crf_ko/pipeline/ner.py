@@ -58,6 +58,7 @@ class CrfEntityRecognizer(ChainPipe):
         self.threshold = threshold
         self.keep_whole = keep_whole
         self.frozen_tags: list[int] = []  # columns that training leaves as they are
+        self.teacher: CrfEntityRecognizer | None = None  # with the same labels; see `record_loss`
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -130,9 +131,17 @@ class CrfEntityRecognizer(ChainPipe):
         return lambda: (self._best_spans(units, scores, _NO_PLATT)[1][judged], correct)
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
-        return self.loss_against(self.gold_tags(examples, units), units, scores)
+        return self._loss_against(self.gold_tags(examples, units), units, scores)
 
-    def loss_against(self, gold: Bools | Posterior, units: Units, scores: Floats) -> Loss:
+    def record_loss(self, records: Sequence[Record], units: Units, scores: Floats) -> Loss:
+        """The loss on Records. What they leave unknown is learned from the `teacher`, if there is one."""
+        allowed = self.allowed_tags(records, units)
+        if self.teacher is None or np.count_nonzero(allowed) == len(units):
+            return self._loss_against(allowed, units, scores)
+        taught = np.where(allowed, self.teacher.emit(units), np.float32(-np.inf))
+        return self._loss_against(self.teacher.posterior(units, taught), units, scores)
+
+    def _loss_against(self, gold: Bools | Posterior, units: Units, scores: Floats) -> Loss:
         """The loss against the (N, K) tags that are allowed, or against a teacher's probabilities.
 
         Missing an entity costs a second margin. Without it, unseen names are too often left out.

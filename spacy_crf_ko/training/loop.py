@@ -15,7 +15,6 @@ from ..errors import InputError
 from ..features.units import Units
 from ..formats import Record
 from ..korean.analysis import analyse_all
-from ..pipeline.ner import CrfEntityRecognizer
 from ..pipeline.spacer import CrfSpacer
 from ..pipeline.transitions import Transitions
 from .examples import record_example
@@ -42,13 +41,7 @@ class Stage:
 
 
 class Loop:
-    """Trains one initialised component of `nlp`, a stage at a time, on corpora of Records or Examples.
-
-    If `teacher` is set to an entity component with the same labels, its probabilities are learned
-    wherever a record leaves the entities unknown.
-    """
-
-    teacher: CrfEntityRecognizer | None = None
+    """Trains one initialised component of `nlp`, a stage at a time, on corpora of Records or Examples."""
 
     def __init__(
         self, nlp: Language, component: str, corpora: Mapping[str, Corpus], seed: int = 0, track: Track = iter
@@ -81,16 +74,16 @@ class Loop:
         return self.pipe.score([Example(doc, eg.reference) for doc, eg in zip(docs, examples, strict=True)])
 
     def learn(self, batch: list[Any], dropout: float) -> float:
-        """Gather a batch's gradients and return its loss. Entities are learned without Docs, for speed."""
-        pipe, teacher = self.pipe, self.teacher
+        """Gather a batch's gradients and return its loss.
+
+        A component with a `record_loss` method learns from Records without Docs, which take most of the time.
+        """
+        pipe = self.pipe
         has_examples = any(isinstance(item, Example) for item in batch)
-        if not isinstance(pipe, CrfEntityRecognizer) or pipe.reads_docs or has_examples:
+        if has_examples or pipe.reads_docs or not hasattr(pipe, "record_loss"):
             return pipe.update(list(self.examples(batch)), drop=dropout)[pipe.name]
         units = Units.of(analyse_all([record.text for record in batch], pipe.binding))
-        gold = allowed = pipe.allowed_tags(batch, units)
-        if teacher:
-            gold = teacher.posterior(units, np.where(allowed, teacher.emit(units), np.float32(-np.inf)))
-        return pipe.learn(units, partial(pipe.loss_against, gold), dropout)
+        return pipe.learn(units, partial(pipe.record_loss, batch), dropout)
 
     def run(self, stage: Stage) -> None:
         for _ in self.epochs(stage):
