@@ -13,7 +13,14 @@ _CONTRACTED = {
     "ㅜ": "ㅝ",
     "ㅣ": "ㅕ",
     "ㅚ": "ㅙ",
+    "ㅟ": "ㅕ",  # 바껴: Hangul has no letter for what is said, so this is how people write it
 }
+# The closed classes of school grammar, by a stem's last syllables. Stems in ㄷ and ㅅ are regular
+# but for the first; those in ㅂ, ㅎ and 르 are irregular but for the second.
+_IRREGULAR = (*"걷겯긷눋듣묻붇싣긋낫붓잇잣젓짓", "깨닫", "내닫", "치닫", "일컫")
+_REGULAR = (*"꼽뽑씹업입잡접좁집낳넣놓닿땋빻쌓좋찧", "수줍", "따르", "치르", "들르", "다다르", "우러르", "푸르")
+_TAKES_REO = ("이르", "푸르")
+_ENDS_IN_AE = ("그러", "이러", "저러", "어쩌")
 
 
 def harmonic_vowel(stem: str) -> str:
@@ -29,10 +36,22 @@ def harmonic_vowel(stem: str) -> str:
     return "아" if vowel in "ㅏㅑㅗ" and tail != "ㅆ" else "어"
 
 
-def stem_shapes(stem: str) -> list[tuple[str, str]]:
+def is_irregular(stem: str, is_adjective: bool = False) -> bool:
+    """Whether a stem's ㄷ, ㅂ, ㅅ, ㅎ or 르 changes before a vowel. Of two homonyms, the commoner decides."""
+    if not is_syllable(stem[-1]):
+        return False
+    tail = split_syllable(stem[-1])[2]
+    if stem.endswith(("굽", "곱")):
+        return is_adjective == (stem[-1] == "곱")
+    if tail in ("ㄷ", "ㅅ"):
+        return stem.endswith(_IRREGULAR)
+    return (tail in ("ㅂ", "ㅎ") or (stem[-1] == "르" and len(stem) > 1)) and not stem.endswith(_REGULAR)
+
+
+def stem_shapes(stem: str, irregular: bool | None = None) -> list[tuple[str, str]]:
     """(spelling, start of the ending fused into it): 멍때리 → (멍때리, ""), (멍때린, ㄴ), (멍때렸, 었)...
 
-    A stem that may be irregular gets both its regular and its irregular shapes; the text decides.
+    Unless `irregular` says which it is, a stem gets its regular and its irregular shapes.
     """
     shapes = [(stem, "")]
     if not is_syllable(stem[-1]):
@@ -40,35 +59,52 @@ def stem_shapes(stem: str) -> list[tuple[str, str]]:
     front, (lead, vowel, tail) = stem[:-1], split_syllable(stem[-1])
     bare, harmonic = front + join_syllable(lead, vowel), harmonic_vowel(stem)
     ending_vowel = split_syllable(harmonic)[1]
+    changes = irregular is not False
 
-    def fuse_tails(base: str) -> None:
-        shapes.extend((base[:-1] + join_syllable(*split_syllable(base[-1])[:2], t), t) for t in _FUSED_TAILS)
+    def fuse_tails(base: str, tails: str = _FUSED_TAILS) -> None:
+        shapes.extend((base[:-1] + join_syllable(*split_syllable(base[-1])[:2], t), t) for t in tails)
 
     def fuse_vowel(base: str, new_lead: str, new_vowel: str, ending: str = harmonic) -> None:
         past = join_syllable(*split_syllable(ending)[:2], "ㅆ")
         shapes.append((base + join_syllable(new_lead, new_vowel), ending))
         shapes.append((base + join_syllable(new_lead, new_vowel, "ㅆ"), past))
 
-    if tail in ("", "ㄹ", "ㅎ"):
-        fuse_tails(bare)
-    if tail in ("ㄹ", "ㅅ", "ㅎ"):  # 만드는, 지어, 그러면
+    if tail == "ㄹ":  # 만듦, 만든, 만드는
+        shapes.append((front + join_syllable(lead, vowel, "ㄻ"), "ㅁ"))
+        fuse_tails(bare, _FUSED_TAILS if irregular is None else "ㄴㄹㅂ")
         shapes.append((bare, ""))
-    if tail == "ㄷ":  # 걸어
+    elif tail == "ㅎ" and changes:  # 파란, 그러면, 파래, 하얘
+        fuse_tails(bare)
+        shapes.append((bare, ""))
+        fuse_vowel(front, lead, {"ㅑ": "ㅒ", "ㅕ": "ㅖ"}.get(vowel, "ㅐ"))
+    elif stem[-1] == "놓":
+        fuse_vowel(front, lead, "ㅘ")
+    elif tail == "ㅅ" and changes:  # 지어
+        shapes.append((bare, ""))
+    elif tail == "ㄷ" and changes:  # 걸어
         shapes.append((front + join_syllable(lead, vowel, "ㄹ"), ""))
-    elif tail == "ㅂ":  # 귀여우면, 귀여운, 귀여워
+    elif tail == "ㅂ" and changes:  # 귀여우면, 귀여운, 귀여워, 도와
         shapes.append((bare + "우", ""))
         fuse_tails(bare + "우")
-        fuse_vowel(bare, "ㅇ", "ㅝ", "어")
-        fuse_vowel(bare, "ㅇ", "ㅘ", "아")
-    elif tail == "ㅎ":  # 파래, 하얘
-        fuse_vowel(front, lead, "ㅒ" if vowel == "ㅑ" else "ㅐ")
+        if irregular is None or stem[-1] not in "돕곱":
+            fuse_vowel(bare, "ㅇ", "ㅝ", "어")
+        if irregular is None or stem[-1] in "돕곱":
+            fuse_vowel(bare, "ㅇ", "ㅘ", "아")
     elif not tail:
-        if stem[-1] == "하":
+        fuse_tails(bare)
+        if stem.endswith(_TAKES_REO):  # 푸르러
+            fuse_vowel(stem, "ㄹ", "ㅓ", "어")
+        if stem[-1] == "르" and changes and front and is_syllable(front[-1]):  # 흘러
+            fuse_vowel(front[:-1] + join_syllable(*split_syllable(front[-1])[:2], "ㄹ"), "ㄹ", ending_vowel)
+        if stem[-1] == "하" or stem in _ENDS_IN_AE:  # 해, 그래
             fuse_vowel(front, lead, "ㅐ")
-        elif vowel == "ㅡ":  # 예뻐
+        elif (vowel == "ㅡ" and not irregular) or stem == "푸":  # 예뻐, 퍼
             fuse_vowel(front, lead, ending_vowel)
         elif vowel in _CONTRACTED:
             fuse_vowel(front, lead, _CONTRACTED[vowel])
-        if stem[-1] == "르" and front and is_syllable(front[-1]):  # 흘러
-            fuse_vowel(front[:-1] + join_syllable(*split_syllable(front[-1])[:2], "ㄹ"), "ㄹ", ending_vowel)
     return shapes
+
+
+def known_shapes(stem: str, is_adjective: bool) -> list[tuple[str, str]]:
+    """The shapes of a dictionary word, whose last syllables show how it conjugates."""
+    return stem_shapes(stem, is_irregular(stem, is_adjective))
