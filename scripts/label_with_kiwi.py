@@ -1,7 +1,4 @@
-"""Have Kiwi's largest model analyse text of every genre, and write `word<TAB>form/TAG + form/TAG` lines.
-
-The genres are interleaved, so the job can be stopped at any time and leaves a usable mix.
-"""
+"""Have Kiwi's largest model analyse text of every genre, and write `word<TAB>form/TAG + form/TAG` lines."""
 
 import argparse
 import gzip
@@ -9,10 +6,10 @@ import random
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from functools import cache
 from pathlib import Path
 
-from kiwipiepy import Kiwi
+from kiwipiepy import Kiwi, basic_typos_with_continual
 from sample_raw import sentences, shingles
 
 TESTS = (
@@ -21,66 +18,77 @@ TESTS = (
     "krdict/test.tsv.gz",
     *(f"ud-korean-{name}/test.conllu" for name in ("gsd", "kaist", "ksl")),
 )
-# Each source's share of the characters, for as long as it lasts.
-SHARES = {
-    "krdict/train.tsv.gz": 40,
-    "raw/kowiki.txt.gz": 20,
-    "raw/nsmc.txt.gz": 16,
-    "klue-ner/train.tsv": 10,
-    "raw/comments.txt.gz": 7,
-    "raw/chat.txt.gz": 4,
-    "ud-korean-gsd/train.conllu": 2,
-    "raw/headlines.txt.gz": 1,
+# Each genre's file, and the most characters to take from it.
+GENRES = {
+    "chat": ("raw/chat.txt.gz", 1_000_000),
+    "news": ("klue-ner/train.tsv", 2_000_000),
+    "headlines": ("raw/headlines.txt.gz", 1_000_000),
+    "blogs": ("ud-korean-gsd/train.conllu", 1_000_000),
+    "examples": ("krdict/train.tsv.gz", 10_000_000),
+    "reviews": ("raw/nsmc.txt.gz", 3_000_000),
+    "comments": ("raw/comments.txt.gz", 700_000),
+    "wikipedia": ("raw/kowiki.txt.gz", 4_000_000),
+    "definitions": ("krdict/words.tsv.gz", 2_000_000),
 }
+WITH_TYPOS = ("reviews", "comments")  # which Kiwi is told to correct
+
+
+def rows_of(path: Path) -> list[list[str]]:
+    """The rows of one of the dictionary's files."""
+    return [row.split("\t") for row in gzip.decompress(path.read_bytes()).decode().splitlines()[1:]]
 
 
 def texts_of(path: Path) -> list[str]:
-    if path.parent.name == "krdict":
-        rows = gzip.decompress(path.read_bytes()).decode().splitlines()[1:]
-        return [row.split("\t")[3] for row in rows]
-    return sentences(path)
+    if path.name == "words.tsv.gz":
+        return [f"{row[0]}: {row[5]}" for row in rows_of(path) if "-" not in row[0]]
+    return [row[3] for row in rows_of(path)] if path.parent.name == "krdict" else sentences(path)
 
 
-def mixed_text(data: Path, characters: int) -> Iterator[str]:
-    """Distinct sentences that resemble no test sentence, in the proportions of `SHARES`."""
-    queue: list[tuple[float, str]] = []
-    for name, share in SHARES.items():
-        texts = list(dict.fromkeys(" ".join(text.split()) for text in texts_of(data / name)))
-        texts = [text for text in texts if 2 <= len(text) <= 200]
-        random.Random(0).shuffle(texts)
-        queue += zip(accumulate(len(text) / share for text in texts), texts, strict=True)
-    forbidden = {piece for name in TESTS for text in texts_of(data / name) for piece in shingles(text)}
-    for _, text in sorted(queue):
-        if characters > 0 and forbidden.isdisjoint(shingles(text)):
-            characters -= len(text)
+@cache
+def test_shingles(data: Path) -> set[str]:
+    return {piece for name in TESTS for text in texts_of(data / name) for piece in shingles(text)}
+
+
+def drawn(data: Path, genre: str, share: float) -> Iterator[str]:
+    """Distinct sentences that resemble no test sentence, in random order."""
+    name, characters = GENRES[genre]
+    texts = list(dict.fromkeys(" ".join(text.split()) for text in texts_of(data / name)))
+    random.Random(0).shuffle(texts)
+    room = characters * share
+    for text in texts:
+        if room > 0 and 2 <= len(text) <= 200 and test_shingles(data).isdisjoint(shingles(text)):
+            room -= len(text)
             yield text
 
 
-def label(kiwi: Kiwi, texts: Iterable[str], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as output:
-        for text in texts:
-            words = list(re.finditer(r"\S+", text))
-            starts = [word.start() for word in words]
-            readings: list[list[str]] = [[] for _ in words]
-            for token in kiwi.tokenize(text, compatible_jamo=True):
-                readings[bisect_right(starts, token.start) - 1].append(f"{token.form}/{token.tag}")
-            if all(readings) and not any(" " in morpheme for reading in readings for morpheme in reading):
-                lines = (f"{word[0]}\t{' + '.join(parts)}\n" for word, parts in zip(words, readings, strict=True))
-                output.write("".join(lines) + "\n")
+def labelled(kiwi: Kiwi, texts: Iterable[str], has_typos: bool = False) -> Iterator[str]:
+    typos = basic_typos_with_continual if has_typos else None
+    for text in texts:
+        words = list(re.finditer(r"\S+", text))
+        starts = [word.start() for word in words]
+        readings: list[list[str]] = [[] for _ in words]
+        for token in kiwi.tokenize(text, compatible_jamo=True, typos=typos):
+            readings[bisect_right(starts, token.start) - 1].append(f"{token.form}/{token.tag}")
+        if all(readings) and not any(" " in morpheme for reading in readings for morpheme in reading):
+            pairs = zip(words, readings, strict=True)
+            yield "".join(f"{word[0]}\t{' + '.join(parts)}\n" for word, parts in pairs) + "\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
-    parser.add_argument("--characters", type=int, required=True, help="how much raw text to label")
+    parser.add_argument("--share", type=float, default=1.0, help="of the text, for a trial run")
     parser.add_argument("--output", type=Path, required=True, help="a folder")
     args = parser.parse_args()
 
     kiwi = Kiwi(num_workers=1, model_type="largest", load_multi_dict=False)
     args.output.mkdir(parents=True, exist_ok=True)
-    # Its labels of gold text show where its conventions differ from the corpora's.
-    label(kiwi, texts_of(args.data / "klue-dp/train.tsv"), args.output / "klue.txt")
-    label(kiwi, mixed_text(args.data, args.characters), args.output / "mixed.txt")
+    texts = {genre: drawn(args.data, genre, args.share) for genre in GENRES}
+    # Its labels of gold text show where its conventions differ from the corpus's.
+    texts["klue"] = iter(texts_of(args.data / "klue-dp/train.tsv"))
+    for genre, own in texts.items():
+        with (args.output / f"{genre}.txt").open("w", encoding="utf-8") as output:
+            output.writelines(labelled(kiwi, own, genre in WITH_TYPOS))
 
 
 if __name__ == "__main__":
