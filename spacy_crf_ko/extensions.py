@@ -10,6 +10,8 @@ from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc, Span, Token
 
+from .korean.headwords import find_headwords
+
 CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
 GUESSES = "crf_guesses"  # the same, of those that a model found: a user word may replace them
 # Int64 (2, T) bounds, float32 (T,) confidences, and each token's morphemes, where "" is its own text.
@@ -18,6 +20,7 @@ SPACED_TEXT = "crf_spaced_text"
 DATE = "crf_date"  # in ISO form, as msgpack has no dates
 COMPLETE_LABELS = "crf_complete_labels"  # of a gold Doc: labels that its unknown tokens can't have
 GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]), ...]
+_LONGEST_HEADWORD = 8  # tokens
 
 # Reading every span of a long Doc would otherwise take time in the square of its length.
 _texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
@@ -56,6 +59,18 @@ def token_morphemes(token: Token) -> list[tuple[str, str]]:
         for i, start, end in analysed
         for form, tag in readings[i]
     ]
+
+
+def token_headword(token: Token) -> str:
+    """The dictionary form of the word that the token is part of, or else the token's lemma."""
+    doc, first, last = token.doc, token.i, token.i + 1
+    while first > max(token.i - _LONGEST_HEADWORD, 0) and not doc[first - 1].whitespace_:
+        first -= 1
+    while last < min(token.i + _LONGEST_HEADWORD, len(doc)) and not doc[last - 1].whitespace_:
+        last += 1
+    pieces = [(*m, near.idx, near.idx + len(near)) for near in doc[first:last] for m in token_morphemes(near)]
+    own = (w.text for w in find_headwords(pieces) if pieces[w.first][2] <= token.idx < pieces[w.last - 1][3])
+    return next(own, token.lemma_)
 
 
 def token_confidence(token: Token) -> float | None:
@@ -122,6 +137,7 @@ def register_extensions() -> None:
         (Span, "value", span_value),
         (Span, "name", span_name),
         (Token, "morphemes", token_morphemes),
+        (Token, "headword", token_headword),
         (Token, "confidence", token_confidence),
     ]
     for owner, name, getter in getters:

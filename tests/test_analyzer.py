@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import spacy_crf_ko
 from spacy_crf_ko import Analyzer
 from spacy_crf_ko.errors import InputError
+from spacy_crf_ko.korean.headwords import find_headwords
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING
 from spacy_crf_ko.search.terms import find_nouns, find_terms
 
@@ -95,3 +96,47 @@ def test_clear_errors():
 def test_a_long_text_keeps_its_place_in_a_list():
     nouns = Analyzer().nouns(["사과", "날씨가 좋다. " * 2000, "학교"])
     assert [found[0] for found in nouns] == ["사과", "날씨", "학교"]
+
+
+@pytest.mark.parametrize(
+    ("analysis", "words"),
+    [
+        ("밤새/MAG 공부/NNG+하/XSV+였/EP+어요/EF+./SF", "밤새 공부하다"),
+        ("불/XPN+가능/NNG+하/XSA+ㄴ/ETM 가시/NNG+화/XSN+되/XSV+다/EF", "불가능하다 가시화되다"),
+        ("학생/NNG+들/XSN+이/VCP+다/EF 공부/NNG 하/XSV+다/EF", "학생 공부 하다"),
+        ("매일/NNG+공부/NNG+하/XSV+지/EC 않/VX+다/EF", "매일 공부하다 않다"),
+        ("공부/ncpa+하/xsv+ㄴ/etm 책/ncn+을/jco", "공부하다 책"),
+    ],
+)
+def test_headwords_from_morphemes(analysis, words):
+    assert [word.text for word in find_headwords(pieces(analysis))] == words.split()
+
+
+def test_a_headword_stands_on_each_of_its_tokens(nlp):
+    assert [token._.headword for token in nlp("책을 공부했다")] == ["책", "을", "공부하다", "공부하다", "다"]
+    assert Analyzer().lemmas("책을 공부했다") == ["책", "공부하다"]
+    assert Analyzer().nouns("책을 공부했다") == ["책", "공부"]
+
+
+def test_a_verb_has_one_term_however_it_is_split():
+    split, whole = (
+        find_terms(pieces(a), DEFAULT_BINDING) for a in ("깨끗/XR+하/XSA+다/EF", "깨끗하/VA+다/EF")
+    )
+    assert split == whole
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("방이 좋아요", ["방", "좋다"]),
+        ("방이 안 좋아요", ["방", "안 좋다"]),
+        ("방이 좋지는 않아요", ["방", "안 좋다"]),
+        ("방이 안 좋지는 않아요", ["방", "좋다"]),
+        ("밥을 먹지 못했고 물은 마셨다", ["밥", "안 먹다", "물", "마시다"]),
+        ("방이 깨끗하지 않다", ["방", "안 깨끗하다"]),
+        ("영화를 추천하지 않아요", ["영화", "안 추천"]),
+        ("추천은 안 해요", ["안 추천"]),
+    ],
+)
+def test_terms_keep_negation(text, terms):
+    assert Analyzer().terms(text, negation=True) == terms

@@ -18,7 +18,16 @@ _CONTRACTED = {
 # The closed classes of school grammar, by a stem's last syllables. Stems in ㄷ and ㅅ are regular
 # but for the first; those in ㅂ, ㅎ and 르 are irregular but for the second.
 _IRREGULAR = (*"걷겯긷눋듣묻붇싣긋낫붓잇잣젓짓", "깨닫", "내닫", "치닫", "일컫")
-_REGULAR = (*"꼽뽑씹업입잡접좁집낳넣놓닿땋빻쌓좋찧", "수줍", "따르", "치르", "들르", "다다르", "우러르", "푸르")
+_REGULAR = (
+    *"꼽뽑씹업입잡접좁집낳넣놓닿땋빻쌓좋찧",
+    "수줍",
+    "따르",
+    "치르",
+    "들르",
+    "다다르",
+    "우러르",
+    "푸르",
+)
 _TAKES_REO = ("이르", "푸르")
 _ENDS_IN_AE = ("그러", "이러", "저러", "어쩌")
 

@@ -18,10 +18,19 @@ WORD_END = len(LEADS)  # stands for the next syllable's lead where no syllable f
 _ALIKE_VOWELS = {"ㅐ": "ㅔ", "ㅔ": "ㅐ", "ㅚ": "ㅙㅞ", "ㅙ": "ㅚㅞ", "ㅞ": "ㅚㅙ", "ㅒ": "ㅖ", "ㅖ": "ㅒㅔ"}
 _SLURRED_VOWELS = {"ㅢ": "ㅣ", "ㅟ": "ㅣ", "ㅘ": "ㅏ", "ㅝ": "ㅓ"}  # after a consonant
 _AFTER_PALATALS = dict(zip("ㅕㅓㅛㅑㅏ", "ㅓㅕㅗㅏㅑ", strict=True))  # 져 sounds as 저
-_HEARD_AS = {"ㄱ": "ㄲㅋㄳㄺ", "ㅅ": "ㅆㅈㅊㅌㅎㄷ", "ㅂ": "ㅍㅄㄿ", "ㄴ": "ㄵㄶ", "ㄹ": "ㄼㄽㄾㅀ", "ㅁ": "ㄻ"}
+_HEARD_AS = {
+    "ㄱ": "ㄲㅋㄳㄺ",
+    "ㅅ": "ㅆㅈㅊㅌㅎㄷ",
+    "ㅂ": "ㅍㅄㄿ",
+    "ㄴ": "ㄵㄶ",
+    "ㄹ": "ㄼㄽㄾㅀ",
+    "ㅁ": "ㄻ",
+}
 _HEARD = {tail: heard for heard, tails in _HEARD_AS.items() for tail in tails}
 _OVERCORRECTED = {"ㅅ": "ㅆㄷ", "ㄴ": "ㄶ", "ㅈ": "ㄷ", "ㅌ": "ㄷ", "ㅊ": "ㅈ"}
-_DOUBLE = dict(zip("ㄳㄵㄶㄺㄻㄼㄾㄿㅀㅄ", "ㄱㅆ ㄴㅈ ㄴㅎ ㄹㄱ ㄹㅁ ㄹㅂ ㄹㅌ ㄹㅍ ㄹㅎ ㅂㅆ".split(), strict=True))
+_DOUBLE = dict(
+    zip("ㄳㄵㄶㄺㄻㄼㄾㄿㅀㅄ", zip("ㄱㄴㄴㄹㄹㄹㄹㄹㄹㅂ", "ㅆㅈㅎㄱㅁㅂㅌㅍㅎㅆ", strict=True), strict=True)
+)
 _TENSE = dict(zip("ㄱㄷㅂㅅㅈ", "ㄲㄸㅃㅆㅉ", strict=True))
 _ASPIRATED = dict(zip("ㄱㄷㅂㅅㅈ", "ㅋㅌㅍㅌㅊ", strict=True))
 _NASAL = {"ㄱ": "ㅇ", "ㅅ": "ㄴ", "ㅂ": "ㅁ"}
@@ -30,7 +39,9 @@ _CHAT_TAILS = "ㅇㅁㅎㅋㅅㅂ"  # 감사해용, 좋아욤
 
 def _typed_vowels(lead: str, vowel: str) -> str:
     slurred = _SLURRED_VOWELS.get(vowel, "") if lead != "ㅇ" or vowel == "ㅢ" else ""
-    return _ALIKE_VOWELS.get(vowel, "") + slurred + (_AFTER_PALATALS.get(vowel, "") if lead in "ㅈㅉㅊ" else "")
+    return (
+        _ALIKE_VOWELS.get(vowel, "") + slurred + (_AFTER_PALATALS.get(vowel, "") if lead in "ㅈㅉㅊ" else "")
+    )
 
 
 def _typed_tails(tail: str) -> str:

@@ -12,14 +12,16 @@ from ..batching import batches
 from ..bundled import open_pipeline
 from ..errors import InputError
 from ..formats.user_words import UserWord
+from ..korean.headwords import Piece, find_headwords
 from ..pipeline.draft import Draft
 from ..pipeline.morph import CrfMorphologizer
 from ..processes import map_texts, process_count
-from .terms import Piece, find_nouns, find_terms, fold
+from .negation import with_negation
+from .terms import find_nouns, find_terms, fold
 
 Texts = str | Iterable[str]
 _BATCH_CHARACTERS = 8000
-LIGHT_VERBS = frozenset(("하다", "되다", "있다", "없다", "같다", "대하다", "위하다", "통하다"))
+LIGHT_VERBS = frozenset(("하다", "못하다", "되다", "있다", "없다", "같다", "대하다", "위하다", "통하다"))
 
 
 class Analyzer:
@@ -50,6 +52,10 @@ class Analyzer:
         """Common and proper nouns, each with its affixes: 비대면, 가능성, 2차전지."""
         return self._map(find_nouns, text)
 
+    def lemmas(self, text: Texts) -> list[Any]:
+        """The words as a dictionary lists them, without particles and endings: 공부했어요 → 공부하다."""
+        return self._map(_lemmas, text)
+
     def terms(
         self,
         text: Texts,
@@ -57,14 +63,16 @@ class Analyzer:
         tags: Collection[str] | None = None,
         stop_words: Collection[str] = LIGHT_VERBS,
         offsets: bool = False,
+        negation: bool = False,
     ) -> list[Any]:
         """Content words for an index: in dictionary form, lower case, and compounds with their parts.
 
         `tags` keeps the terms whose tag starts with one of them. With `offsets`, each is a `Term`.
+        With `negation`, both 안 좋아요 and 좋지 않아요 give "안 좋다".
         """
         prefixes = ("",) if tags is None else tuple(map(str.upper, _several(tags)))
         stops = stop_words if stop_words is LIGHT_VERBS else set(map(fold, _several(stop_words)))
-        return self._map(partial(_terms, self._morph.binding, prefixes, stops, offsets), text)
+        return self._map(partial(_terms, self._morph.binding, prefixes, stops, offsets, negation), text)
 
     def add_word(self, word: str, tag: str = "", weight: float = 0.0) -> None:
         """Teach a word, by default a proper noun."""
@@ -116,16 +124,26 @@ def _forms(pieces: list[Piece]) -> list[str]:
     return [piece[0] for piece in pieces]
 
 
+def _lemmas(pieces: list[Piece]) -> list[str]:
+    return [word.text for word in find_headwords(pieces)]
+
+
 def _pairs(join: bool, pieces: list[Piece]) -> list[Any]:
     return [f"{piece[0]}/{piece[1]}" if join else piece[:2] for piece in pieces]
 
 
 def _terms(
-    binding: str, prefixes: tuple[str, ...], stops: Collection[str], offsets: bool, pieces: list[Piece]
+    binding: str,
+    prefixes: tuple[str, ...],
+    stops: Collection[str],
+    offsets: bool,
+    negation: bool,
+    pieces: list[Piece],
 ) -> list[Any]:
+    terms = find_terms(pieces, binding)
     return [
         term if offsets else term.text
-        for term in find_terms(pieces, binding)
+        for term in (with_negation(terms, pieces) if negation else terms)
         if term.text not in stops and term.tag.upper().startswith(prefixes)
     ]
 

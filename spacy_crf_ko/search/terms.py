@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..korean.analysis import END, FORM, PART, START, analyse
+from ..korean.headwords import INFLECTING, Piece
 from ..korean.tagset import conjugates
 
 
@@ -21,8 +22,6 @@ class Term(NamedTuple):
     end: int
 
 
-Piece = tuple[str, str, int, int]  # a morpheme's form and tag, and its token's start and end
-
 _ROLES = {
     **dict.fromkeys(["NNG", "NNP", "ncn", "ncpa", "ncps", "nq"], "n"),
     **dict.fromkeys(["SL", "SH", "XR", "f"], "f"),
@@ -31,10 +30,11 @@ _ROLES = {
     **dict.fromkeys(["XPN", "xp"], "p"),
     **dict.fromkeys(["XSN", "xsn"], "s"),
     **dict.fromkeys(["VV", "VA", "pvg", "paa"], "v"),
+    **dict.fromkeys(["XSV", "XSA", "xsv", "xsm"], "x"),
 }
+_BOUND_ROOTS = ("XR", "MAG", "mag")  # which are one word with the suffix after them: 반짝거리다
 _NAMES, _LONGEST_NAME = ("NNP", "SL", "nq", "f"), 40
 _CAMEL_CASE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_INFLECTING = frozenset(("들", "님", "네", "끼리", "씩", "쯤"))  # suffixes that make no new word
 _KINDS = frozenset(
     ("차", "인", "륜", "중", "종", "급")
 )  # counters that name a kind of thing: 2차전지, 1인가구
@@ -58,7 +58,7 @@ def _words(pieces: Sequence[Piece]) -> Iterator[re.Match[str]]:
         role = _role(tag)
         if previous == "d" and form in _KINDS:
             role = "k"
-        elif role == "s" and form in _INFLECTING:
+        elif role == "s" and form in INFLECTING:
             role = "-"
         letters.append(role.upper() if start > previous_end else role)
         previous_end, previous = end, role
@@ -81,6 +81,7 @@ def fold(text: str) -> str:
 def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
     """Content words, each after the compounds that it starts and before its own parts."""
     terms: list[Term] = []
+    pieces = _with_whole_verbs(pieces)
 
     def add(first: int, last: int, head: int) -> None:
         text = fold(_joined(pieces, first, last))
@@ -108,6 +109,17 @@ def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
                     span = (start + first, start + last) if exact else (start, end)
                     terms.append(Term(fold(form[first:last]), tag, *span))
     return terms
+
+
+def _with_whole_verbs(pieces: Sequence[Piece]) -> list[Piece]:
+    """A verb then has one term, whether the model split it or not. 공부하다 stays apart, to meet 공부."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        if _role(piece[1]) == "x" and joined and joined[-1][1] in _BOUND_ROOTS and joined[-1][3] >= piece[2]:
+            root = joined.pop()
+            piece = root[0] + piece[0], "VV" if piece[1].upper() == "XSV" else "VA", root[2], piece[3]
+        joined.append(piece)
+    return joined
 
 
 def _continues_name(piece: Piece, previous_end: int) -> bool:
