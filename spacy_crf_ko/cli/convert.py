@@ -7,7 +7,7 @@ import typer
 
 from ..errors import InputError
 from ..formats import FORMATS, read_records, write_records
-from .options import SkipInvalid, note, on_invalid, refuse_overwriting
+from .options import CorpusFormat, Encoding, SkipInvalid, note, on_invalid, refuse_overwriting
 
 _DOCBIN = "docbin"
 _BY_SUFFIX = {".jsonl": "jsonl", ".spacy": _DOCBIN, ".conllu": "conllu", ".conll": "conll"}
@@ -24,6 +24,8 @@ def convert(
         ),
     ] = None,
     skip_invalid: SkipInvalid = False,
+    format_name: CorpusFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Check a corpus and write it in another format."""
     target = (to or _BY_SUFFIX.get(output.suffix.lower(), "")).lower()
@@ -33,9 +35,9 @@ def convert(
     if source.is_dir() or source.suffix.lower() == ".spacy":
         from ..training.corpora import read_corpus
 
-        records = read_corpus([source], on_invalid(skip_invalid))
+        records = read_corpus([source], on_invalid(skip_invalid), format_name, encoding)
     else:  # without spaCy, which takes seconds to import
-        records = read_records(source, on_invalid(skip_invalid))
+        records = read_records(source, on_invalid(skip_invalid), format_name=format_name, encoding=encoding)
     entities = sum(len(record.entities or ()) for record in records)
     words = sum(len(record.words or ()) for record in records)
     if not target and output.suffix.lower() != ".tsv":

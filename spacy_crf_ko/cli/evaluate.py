@@ -9,7 +9,9 @@ import typer
 from ..errors import InputError
 from ..formats.atomic import atomic_file
 from .options import (
+    CorpusFormat,
     Data,
+    Encoding,
     ModelName,
     SkipInvalid,
     entity_recognizer,
@@ -34,6 +36,8 @@ def evaluate(
         bool, typer.Option("--partial", help="DATA marks only the labels that it uses: score only those.")
     ] = False,
     skip_invalid: SkipInvalid = False,
+    format_name: CorpusFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score a pipeline on annotated text."""
     for path in output or ():
@@ -48,7 +52,7 @@ def evaluate(
     from ..training.corpora import read_corpus
     from ..training.extending import marking_only
 
-    records = read_corpus(data, on_invalid(skip_invalid))
+    records = read_corpus(data, on_invalid(skip_invalid), format_name, encoding)
     labels = sorted({entity.label for record in records for entity in record.entities or ()})
     nlp = open_pipeline(model)
     if threshold is not None:

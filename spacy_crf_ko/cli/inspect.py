@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..formats.atomic import atomic_file
-from .options import ModelName, entity_recognizer, note, refuse_overwriting, say
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizer, note, refuse_overwriting, say
 
 
 def inspect(
@@ -18,6 +18,8 @@ def inspect(
     ] = None,
     top: Annotated[int, typer.Option(min=1, max=1000, help="How many features to show in each list.")] = 10,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="An HTML page to write.")] = None,
+    format_name: CorpusFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Show what crf_ner has learned, or why it reads a sentence as it does."""
     from ..bundled import open_pipeline
@@ -28,7 +30,7 @@ def inspect(
 
     if output:
         refuse_overwriting(output, data or (), model)
-    texts = [record.text for record in read_corpus(data or ())]
+    texts = [record.text for record in read_corpus(data or (), None, format_name, encoding)]
     nlp = open_pipeline(model)
     ner = entity_recognizer(nlp)
     matrix = transition_matrix(ner)

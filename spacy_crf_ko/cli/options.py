@@ -12,7 +12,7 @@ import typer
 
 from ..errors import InputError
 from ..formats.atomic import atomic_path
-from ..formats.files import corpus_files
+from ..formats.files import READERS, corpus_files
 from ..formats.terminal import printable
 
 _PIPE_CLOSED = 141  # the status that a shell gives a process which SIGPIPE ended
@@ -25,6 +25,10 @@ ModelName = Annotated[
 SkipInvalid = Annotated[
     bool,
     typer.Option("--skip-invalid", help="Report faulty records and leave them out, instead of stopping."),
+]
+CorpusFormat = Annotated[
+    str | None,
+    typer.Option("--from", "--input-format", help=f"{', '.join(READERS)}.", show_default="by the content"),
 ]
 Encoding = Annotated[
     str | None,

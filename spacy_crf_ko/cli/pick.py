@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError
 from ..formats import write_records
-from .options import ModelName, entity_recognizer, note, refuse_overwriting
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizer, note, refuse_overwriting
 
 
 class Tool(StrEnum):
@@ -26,6 +26,8 @@ def pick(
         Tool | None, typer.Option("--to", "--format", show_default="label-studio for .json, else doccano")
     ] = None,
     exclude: Annotated[list[Path] | None, typer.Option(help="A corpus that is already annotated.")] = None,
+    format_name: CorpusFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Pick the sentences most worth annotating next, and pre-label them."""
     from ..bundled import open_pipeline
@@ -33,7 +35,8 @@ def pick(
     from ..training.picking import pick_sentences
 
     refuse_overwriting(output, [*data, *(exclude or ())], model)
-    texts, done = [record.text for record in read_corpus(data)], read_corpus(exclude or ())
+    texts = [record.text for record in read_corpus(data, None, format_name, encoding)]
+    done = read_corpus(exclude or ())
     nlp = open_pipeline(model)
     picked = pick_sentences(nlp, entity_recognizer(nlp), texts, count, done)
     if not picked:

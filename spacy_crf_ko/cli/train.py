@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from .options import Data, SkipInvalid, note, on_invalid, refuse_overwriting, say
+from .options import CorpusFormat, Data, Encoding, SkipInvalid, note, on_invalid, refuse_overwriting, say
 
 _BUNDLED = "bundled"
 
@@ -43,6 +43,8 @@ def train(
     max_epochs: Annotated[int, typer.Option(min=1, help="Stop here if scores are still rising.")] = 30,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
     skip_invalid: SkipInvalid = False,
+    format_name: CorpusFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Train entities, morphemes or both, on whichever the data marks."""
     from ..bundled import blank, open_pipeline
@@ -55,8 +57,8 @@ def train(
 
     refuse_overwriting(output, [*data, *(dev or ()), *(words or ())])
     check_destination(output)
-    records = read_corpus(data, on_invalid(skip_invalid))
-    validation = read_corpus(dev or (), on_invalid(skip_invalid))
+    records = read_corpus(data, on_invalid(skip_invalid), format_name, encoding)
+    validation = read_corpus(dev or (), on_invalid(skip_invalid), format_name, encoding)
     if dev and all(record.entities is None and record.words is None for record in validation):
         raise InputError(f"{dev[0]}: validation data needs annotations.")
     nlp = blank() if base is None else open_pipeline(None if base == _BUNDLED else base)

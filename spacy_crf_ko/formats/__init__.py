@@ -1,6 +1,6 @@
 """Corpus readers and writers, to and from plain records."""
 
-from spacy_crf_ko.formats.files import FORMATS, read_records, write_records
-from spacy_crf_ko.formats.records import Entity, Morpheme, Record, Word
+from .files import FORMATS, read_records, write_records
+from .records import Entity, Morpheme, Record, Word
 
 __all__ = ["FORMATS", "Entity", "Morpheme", "Record", "Word", "read_records", "write_records"]

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import TextIO
 
-from spacy_crf_ko.errors import InputError
+from ..errors import InputError
 
 
 @contextmanager

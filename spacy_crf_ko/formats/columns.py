@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats.inline import MARKUP, mark_up
-from spacy_crf_ko.formats.records import Entity, Record
-from spacy_crf_ko.formats.rows import align, best_separator, join, one_line, sample_lines, split_row
-from spacy_crf_ko.formats.spans import Problems
+from ..errors import InputError
+from .inline import MARKUP, mark_up, parse_markup
+from .records import Entity, Record
+from .rows import align, best_separator, join, one_line, sample_lines, split_row
+from .spans import Problems, decode_tags
 
 _PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>\S+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>\S+)[-_](?P<place>[BIESLUM])", re.IGNORECASE)
@@ -25,6 +26,11 @@ _COMMENT_OPENING = re.compile(r'^"?(?:# *text *=|## *[!-~]+?[\t,;|]|#+|;|\$)')
 _SPACES = (" ", "_", "▁", "<SP>", "<sp>", "[SP]", "<space>", "SPACE")
 # Sejong tags of morphemes that are written against the one before.
 _ATTACHED = re.compile(r"(J[KXC]|E[PFCT]|XS|VCP|SF|SP|SC)[A-Z+]*")
+_SURE_TAG = re.compile(r"[o-]|[BI][-_][A-Z_]+|[A-Z]+[-_][BI]")  # unlike U-20 and S-OIL, these are no words
+_STATES_TEXT = re.compile(r'"?(# *text *=|\$)')
+_BARE_ENDING = re.compile("[ㄴㄹㅁㅂㅆ\u11ab\u11af\u11b7\u11b8\u11bb]")  # as in 만나 + ㄴ
+_ALIKE = 0.35  # even 갔다 and 가았다 reach this
+_LONGEST_RESTORED = 5000  # characters; comparing two texts takes quadratic time
 
 
 class _Row(NamedTuple):
@@ -42,12 +48,12 @@ class _Sentence:
     rows: list[_Row] = field(default_factory=list)
 
     def texts(self) -> list[str]:
-        """What the comments may give as the sentence's text."""
+        """List what the comments may give as the sentence's text, with any markup and without it."""
         bare = [_COMMENT_OPENING.sub("", comment).strip() for comment in self.comments]
         return [*bare, *(MARKUP.sub(r"\1", text) for text in bare if "<" in text)]
 
     def is_unfinished(self) -> bool:
-        """Whether a comment shows that more rows belong here, so that an empty row is a stray one."""
+        """Tell whether a comment shows that more rows belong here, so that an empty row is a stray."""
         so_far = "".join([row.token for row in self.rows]).replace(" ", "")
         wholes = [text.replace(" ", "") for text in self.texts()]
         return so_far not in wholes and any(whole.startswith(so_far) for whole in wholes)
@@ -61,13 +67,24 @@ def is_tagged_row(fields: list[str]) -> bool:
     return len(fields) > 1 and (_is_tag(fields[-1]) or any(f not in "-Iio" and _is_tag(f) for f in fields))
 
 
+def count_tagged_rows(lines: list[str]) -> int:
+    """Count the lines that are tagged rows. Without tabs or one sure tag, they are prose with hyphens."""
+    count, separator = best_separator(lines, is_tagged_row)
+    rows = (fields for line in lines if len(fields := split_row(line, separator)) > 1)
+    return (
+        count if separator == "\t" or any("O" in row or _SURE_TAG.fullmatch(row[-1]) for row in rows) else 0
+    )
+
+
 class _Layout:
     """Which column holds what in one file, and how its tags are spelled."""
 
-    def __init__(self, text: str, lines: set[str]) -> None:
+    def __init__(self, text: str, lines: set[str], name: str) -> None:
         self.separator = best_separator(sample_lines(text), is_tagged_row)[1]
         self.fields = {line: split_row(line, self.separator) for line in lines}
         rows = [f for line, f in self.fields.items() if is_tagged_row(f) and not line.startswith("## ")]
+        if not rows:
+            raise InputError(f"{name}: no row has a token and a tag such as O or B-PER")
         self.width = Counter(map(len, rows)).most_common(1)[0][0]
         columns = list(zip(*(fields for fields in rows if len(fields) == self.width), strict=True))
         # Where chunks are tagged as well, as in CoNLL-2003, the entities come after them.
@@ -118,7 +135,7 @@ class _Layout:
 
 def _sentences(text: str, name: str) -> list[_Sentence]:
     lines = text.split("\n")
-    layout = _Layout(text, set(lines))
+    layout = _Layout(text, set(lines), name)
     parsed = {line: layout.parse(line) for line in layout.fields}  # most lines recur
     sentences: list[_Sentence] = []
     comments: list[str] = []
@@ -143,13 +160,13 @@ def _sentences(text: str, name: str) -> list[_Sentence]:
 
 
 def _space_token(sentences: list[_Sentence]) -> str | None:
-    """The token that stands for a space, if the rows spell out the spaces too."""
+    """Find the token that stands for a space, if the rows spell out the spaces too."""
     tokens = Counter([row.token for sentence in sentences for row in sentence.rows])
     return next((space for space in _SPACES if tokens[space] > 0.05 * tokens.total()), None)
 
 
 def _spell(sentence: _Sentence, space: str | None, by_character: bool) -> tuple[str, list[int]]:
-    """A sentence's text and where each row starts in it."""
+    """Make a sentence's text from its rows, and find where each row starts in it."""
     rows = sentence.rows
     tokens = [row.token for row in rows]
     if space:
@@ -165,49 +182,85 @@ def _spell(sentence: _Sentence, space: str | None, by_character: bool) -> tuple[
     return join(tokens, [not (by_character or row.attached) for row in rows])
 
 
-def _decode(record: Record, rows: list[_Row], starts: list[int], problems: Problems) -> list[Entity]:
-    """Tags to spans. An I that continues nothing opens an entity, as in IOB1."""
-    entities: list[Entity] = []
-    open_at = -1
-    for i in [i for i, row in enumerate(rows) if row.place not in ("O", _UNKNOWN)]:
-        token, place, label = rows[i][:3]
-        end = starts[i] + len(token)
-        if place in "IE" and open_at == i and label in ("", entities[-1].label):
-            entities[-1] = Entity(entities[-1].start, end, entities[-1].label)
-        elif label:
-            entities.append(Entity(starts[i], end, label))
+def _likeness(one: str, other: str) -> float:
+    """Measure from 0 to 1 how much Hangul two texts share. An id can share many letters with English."""
+    first, second = (Counter(re.findall("[가-힣]", text)) for text in (one, other))
+    return 2 * (first & second).total() / max(first.total() + second.total(), 1)
+
+
+def _follow_comments(record: Record, sentence: _Sentence, problems: Problems) -> bool:
+    """Take the text that a comment gives, and the entities that it marks. Returns whether one does.
+
+    Rows of restored morphemes, such as 가 + 았 + 다, don't spell the text, 갔다.
+    """
+    texts = sentence.texts()
+    if (text := record.text) not in texts:
+        text = max(reversed(texts), key=lambda text: _likeness(text, record.text), default="")
+        if _likeness(text, record.text) < _ALIKE and not any(map(_STATES_TEXT.match, sentence.comments)):
+            return False
+    marked = [entities for plain, entities in map(parse_markup, texts) if entities and plain == text]
+    if marked:
+        record.entities = marked[-1]
+    elif text != record.text and record.entities:
+        record.entities = _moved(record, text, problems)
+    record.text = text
+    return True
+
+
+def _moved(record: Record, text: str, problems: Problems) -> list[Entity]:
+    """Find the record's entities in another spelling of its text."""
+    starts: dict[int, int] = {}
+    ends: dict[int, int] = {}
+    matcher = SequenceMatcher(None, record.text[:_LONGEST_RESTORED], text[:_LONGEST_RESTORED], autojunk=False)
+    for change, first, last, new_first, new_last in matcher.get_opcodes():
+        if change == "equal":
+            starts.update(zip(range(first, last), range(new_first, new_last), strict=True))
+            ends.update(zip(range(last, first, -1), range(new_last, new_first, -1), strict=True))
+        elif change == "replace":
+            starts[first], ends[last] = new_first, new_last
+    moved = []
+    for start, end, label in record.entities or ():
+        if start in starts and end in ends:
+            moved.append(Entity(starts[start], ends[end], label))
         else:
-            problems.add(record, f"{token!r} is tagged I, but no entity is open")
-            continue
-        open_at = i + 1 if place in "BI" else -1
-    return entities
+            problems.add(record, f"the rows' {record.text[start:end]!r} is not in the comment's text")
+    return moved
 
 
 def _outside(rows: list[_Row], starts: list[int]) -> tuple[tuple[int, int], ...]:
-    """The characters of each run of rows that are tagged O."""
+    """Find the characters of each run of rows that are tagged O."""
     runs = (list(run) for place, run in groupby(range(len(rows)), lambda i: rows[i].place) if place == "O")
     return tuple((starts[run[0]], starts[run[-1]] + len(rows[run[-1]].token)) for run in runs)
 
 
 def _opens_with_b(rows: list[_Row]) -> bool:
-    """Whether the last entity does, which rules out IOB1, where a sentence may well open with I."""
+    """Tell whether the last entity opens with B. That rules out IOB1, where a sentence may open with I."""
     return next((row.place for row in reversed(rows) if row.place != "I"), "O") == "B"
 
 
 def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
     sentences = _sentences(text, name)
     space = _space_token(sentences)
-    by_character = not space and all(
-        len(normalize("NFC", row.token)) == 1 for s in sentences for row in s.rows
+    by_character = all(
+        len(normalize("NFC", row.token)) == 1 or row.token == space for s in sentences for row in s.rows
     )
     records = []
     for sentence in sentences:
         spelled, starts = _spell(sentence, space, by_character)
-        record = Record(spelled, origin=f"{name}:{sentence.line}")
-        record.entities = _decode(record, sentence.rows, starts, problems)
+        records.append(record := Record(spelled, origin=f"{name}:{sentence.line}"))
+        tagged = [(i, row) for i, row in enumerate(sentence.rows) if row.place not in ("O", _UNKNOWN)]
+        tags = [(i, starts[i], starts[i] + len(row.token), row.place, row.label) for i, row in tagged]
+        decode_tags(record, tags, problems)
+        is_restored = any(row.attached and _BARE_ENDING.match(row.token) for row in sentence.rows)
+        has_text = (is_restored or not by_character) and _follow_comments(record, sentence, problems)
+        if is_restored and not has_text:
+            raise InputError(
+                f"{record.origin}: the rows are restored morphemes, which spell {spelled[:40]!r}. "
+                "Give each sentence's text in a comment: # text = ..."
+            )
         if any(row.place == _UNKNOWN for row in sentence.rows):
-            record.complete_labels, record.outside = (), _outside(sentence.rows, starts)
-        records.append(record)
+            record.complete_labels = ()
+            record.outside = _outside(sentence.rows, starts) if record.text == spelled else ()
     for record, (before, sentence) in zip(records[1:], pairwise(sentences), strict=True):
         last, first = before.rows[-1], sentence.rows[0]
         goes_on = last.place in "BI" and first.place in "IE" and first.label == last.label
@@ -231,7 +284,7 @@ def write_klue_ner(records: Iterable[Record]) -> Iterator[str]:
 
 
 def write_conll(records: Iterable[Record]) -> Iterator[str]:
-    """A word a row, cut where an entity starts or ends inside it. The comment keeps the spacing."""
+    """Write a word a row, cut where an entity starts or ends inside it. The comment keeps the spacing."""
     for record in records:
         text = one_line(record.text)
         cuts = {at for match in re.finditer(r"\S+", text) for at in match.span()}

@@ -1,36 +1,39 @@
 """Corpus files to records and back, in a format that is recognised or named."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats import columns, inline, standoff, treebank
-from spacy_crf_ko.formats.atomic import atomic_file
-from spacy_crf_ko.formats.records import Record
-from spacy_crf_ko.formats.rows import best_separator, one_line, sample_lines
-from spacy_crf_ko.formats.spans import Problems
-from spacy_crf_ko.formats.text import files_under, read_text
+from ..errors import InputError
+from . import columns, inline, standoff, treebank
+from .atomic import atomic_file
+from .records import Record
+from .rows import best_separator, one_line, sample_lines
+from .spans import Problems
+from .text import files_under, read_text
 
 Reader = Callable[[str, str, Problems], list[Record]]
 
 
 class Format(NamedTuple):
     read: Reader
-    write: Callable[[Iterable[Record]], Iterator[str]]
+    write: Callable[[Sequence[Record]], Iterator[str]]
     holds: tuple[str, ...]  # the fields of a record that it keeps
 
 
 _ENTITIES, _WORDS, _PARTIAL = ("entities",), ("words",), ("complete_labels",)
 FORMATS = {
     "jsonl": Format(
-        standoff.read_json, partial(standoff.write_lines, standoff.as_ours), _ENTITIES + _WORDS + _PARTIAL
+        partial(standoff.read_json, in_utf16=False),
+        partial(standoff.write_lines, standoff.as_ours),
+        _ENTITIES + _WORDS + _PARTIAL,
     ),
     "klue-ner": Format(columns.read_columns, columns.write_klue_ner, _ENTITIES),
     "conll": Format(columns.read_columns, columns.write_conll, _ENTITIES),
     "inline": Format(inline.read_inline, inline.write_inline, _ENTITIES),
-    "doccano": Format(standoff.read_json, partial(standoff.write_lines, standoff.as_doccano), _ENTITIES),
+    "doccano": Format(partial(standoff.read_json, in_utf16=True), standoff.write_doccano, _ENTITIES),
     "prodigy": Format(standoff.read_json, partial(standoff.write_lines, standoff.as_prodigy), _ENTITIES),
     "label-studio": Format(
         standoff.read_json, partial(standoff.write_array, standoff.as_label_studio), _ENTITIES + _PARTIAL
@@ -41,13 +44,13 @@ FORMATS = {
     "morphemes": Format(treebank.read_morphemes, treebank.write_morphemes, _WORDS),
     "text": Format(inline.read_plain, inline.write_plain, ()),
 }
+READERS = {name: known.read for name, known in FORMATS.items()} | {
+    "nikl": standoff.read_json,
+    "python": standoff.read_python,
+}
 
 _SUFFIXES = (".spacy", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".conll", ".conllu", ".iob", ".bio")
-_ROW_READERS = (
-    (treebank.is_treebank_row, treebank.read_treebank),
-    (columns.is_tagged_row, columns.read_columns),
-    (treebank.is_analysed_row, treebank.read_morphemes),
-)
+_SEJONG_HEADER = re.compile(r"\A.{0,1000}?<teiHeader.*?</teiHeader>", re.DOTALL | re.IGNORECASE)
 
 
 def _recognise(text: str, name: str) -> Reader:
@@ -56,7 +59,11 @@ def _recognise(text: str, name: str) -> Reader:
         return standoff.read_json
     if standoff.PYTHON_LIST.search(text):
         return standoff.read_json if any(map(standoff.JSON_LINE.match, lines[:3])) else standoff.read_python
-    votes = {reader: best_separator(lines, is_row)[0] for is_row, reader in _ROW_READERS}
+    votes: dict[Reader, int] = {
+        treebank.read_treebank: best_separator(lines, treebank.is_treebank_row)[0],
+        columns.read_columns: columns.count_tagged_rows(lines),
+        treebank.read_morphemes: best_separator(lines, treebank.is_analysed_row)[0],
+    }
     reader = max(votes, key=votes.__getitem__)
     if 2 * votes[reader] >= len(lines) > 0:
         return reader
@@ -64,12 +71,15 @@ def _recognise(text: str, name: str) -> Reader:
         return standoff.read_json
     if any(inline.MARKUP.search(line) for line in text.split("\n") if not line.startswith("## ")):
         return inline.read_inline
+    if 2 * sum(bool(inline.OTHER_MARKUP.search(line)) for line in text.split("\n", 200)[:200]) > len(lines):
+        marked = next(inline.OTHER_MARKUP.finditer(text))[0]
+        raise InputError(f"{name}: {marked!r} is unknown markup. Write <홍길동:PS>, or add --from text.")
     if Path(name).suffix.lower() in ("", ".txt") and 2 * sum("\t" in line for line in lines) < len(lines):
         return inline.read_plain
     first = f"its first row is {lines[0][:60]!r}" if lines else "it has no rows"
     raise InputError(
         f"{name}: not a known corpus format; {first}. Columns need an entity tag (O, B-PER), "
-        "and plain text a name that ends in .txt."
+        "and plain text a name that ends in .txt. --from names the format."
     )
 
 
@@ -81,19 +91,28 @@ def corpus_files(path: Path) -> list[Path]:
     return files
 
 
-def read_records(path: str | Path, on_invalid: Callable[[str], None] | None = None) -> list[Record]:
-    """Read a corpus file, whose format is recognised from its content.
+def read_records(
+    path: str | Path,
+    on_invalid: Callable[[str], None] | None = None,
+    *,
+    format_name: str | None = None,
+    encoding: str | None = None,
+) -> list[Record]:
+    """Read a corpus file. Unless they are named, its format and encoding are recognised from its content.
 
     Faulty records raise one `InputError` that lists them. With `on_invalid`, each fault is passed to it
     and its record left out.
     """
-    text, name = read_text(path), str(path)
+    if format_name is not None and format_name not in READERS:
+        raise InputError(f"unknown format {format_name!r}; choose from {', '.join(READERS)}")
+    text, name = read_text(path, encoding), str(path)
     if not text.strip():
         raise InputError(f"{name}: the file is empty")
     if "\0" in text[:1000]:
-        raise InputError(f"{name}: not a text file, or UTF-16 without a BOM. Save it as UTF-8.")
+        raise InputError(f"{name}: not a text file, or UTF-16 without a BOM. Name its --encoding.")
     problems = Problems()
-    records = _recognise(text, name)(text, name, problems)
+    text = _SEJONG_HEADER.sub(lambda header: "\n" * header[0].count("\n"), text)
+    records = (READERS[format_name] if format_name else _recognise(text, name))(text, name, problems)
     if not records:
         raise InputError(f"{name}: the file holds no records")
     return problems.settle(records, on_invalid)
@@ -125,13 +144,15 @@ def write_records(records: Sequence[Record], path: str | Path, format_name: str 
         "words" if holds == _WORDS else "entities" if format_name in ("klue-ner", "conll", "inline") else ""
     )
     kept = [r for r in records if not needed or (getattr(r, needed) is not None and r.text.strip())]
+    kept = [r for r in kept if r.words or needed != "words"]
+    keeps_entities = "entities" in holds or (format_name == "conllu" and all(map(treebank.fits_words, kept)))
     if records and not kept:
         raise InputError(
             f"{format_name} holds {'morphemes' if holds == _WORDS else needed}, and the data has none"
         )
     losses = {
         "empty or unannotated records are left out": len(records) - len(kept),
-        "entities are left out": 0 if "entities" in holds else sum(len(r.entities or ()) for r in kept),
+        "entities are left out": 0 if keeps_entities else sum(len(r.entities or ()) for r in kept),
         "analysed words are left out": 0 if "words" in holds else sum(len(r.words or ()) for r in kept),
         "unlabelled or partly labelled records now look fully labelled": (
             sum(r.entities is None or r.complete_labels is not None for r in kept)

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from spacy_crf_ko.formats.records import Entity, Record
-from spacy_crf_ko.formats.rows import one_line
-from spacy_crf_ko.formats.spans import Problems
+from .records import Entity, Record
+from .rows import one_line
+from .spans import Problems
 
 # Spaces around the label are allowed only for capitals: <미션: 임파서블> is a title, not markup.
 MARKUP = re.compile(r"<([^<>\n]+):(?:([^\W\d][\w.-]*)| *([A-Z][A-Z_-]*) *)>")
+# <PS>홍길동</PS>, [홍길동](PS) and [홍길동:PS]
+OTHER_MARKUP = re.compile(
+    r"<([A-Z_]{2,20})>[^<\n]{1,80}</\1>|\[[^][\n]{1,80}(?:\]\([A-Z_]{2,20}\)|[:/][A-Z_]{2,20}\])"
+)
 
 
 def parse_markup(line: str) -> tuple[str, list[Entity]]:
-    """A line's text without its markup, and the entities that were marked."""
+    """Return a line's text without its markup, and the entities that were marked."""
     entities, removed = [], 0
     for match in MARKUP.finditer(line):
         start = match.start() - removed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spacy_crf_ko.korean.tagset import Morpheme
+from ..korean.tagset import Morpheme
 
 
 class Entity(NamedTuple):

@@ -7,7 +7,9 @@ from itertools import filterfalse, islice
 
 SEPARATORS = ("\t", ",", ";", "|", " ")
 
-_NOT_DATA = re.compile(r'"?#|(</?\w+>)?[\s,;|]*$')
+# The tags of Sejong's files, such as <p> and <title>...</title>.
+SGML_LINE = re.compile(r"<[!?/]?[A-Za-z][\w.]*(?: [^<>:]*)?>(?:.*</[\w.]+>)?[\s,;|]*$")
+_NOT_DATA = re.compile(rf'"?#|[\s,;|]*$|{SGML_LINE.pattern}')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -28,7 +30,7 @@ def split_tabs(line: str, whole_rows: bool = True) -> list[str]:
 
 
 def split_row(line: str, separator: str) -> list[str]:
-    """The fields of a line, without padding or empty fields at its end. An empty row gives none."""
+    """Split a line into fields, without padding or empty fields at its end. An empty row gives none."""
     if separator == " ":
         return line.split()
     if separator == "\t":
@@ -49,20 +51,20 @@ def split_row(line: str, separator: str) -> list[str]:
 def best_separator(
     lines: Sequence[str], is_row: Callable[[list[str]], bool], separators: Sequence[str] = SEPARATORS
 ) -> tuple[int, str]:
-    """How many of the lines are rows under the separator that makes the most, and that separator."""
+    """Find the separator that makes rows of the most lines. Returns their number and the separator."""
     counts = {s: sum(is_row(split_row(line, s)) for line in lines) for s in separators}
     separator = max(counts, key=counts.__getitem__)
     return counts[separator], separator
 
 
 def sample_lines(text: str) -> list[str]:
-    """The starts of the first lines that are not empty, comments or lone tags such as <p>."""
+    """List the starts of the first lines that are not empty, comments or tags such as <p>."""
     lines = (match[0][:2000] for match in re.finditer(".+", text))
     return list(islice(filterfalse(_NOT_DATA.match, lines), 200))
 
 
 def align(pieces: Sequence[str], text: str) -> list[int] | None:
-    """Where each piece starts, if the text is these pieces and whitespace."""
+    """Find where each piece starts, or return None unless the text is these pieces and whitespace."""
     starts, at = [], 0
     for piece in pieces:
         while not text.startswith(piece, at) and text[at : at + 1].isspace():
@@ -75,7 +77,7 @@ def align(pieces: Sequence[str], text: str) -> list[int] | None:
 
 
 def join(pieces: Sequence[str], spaces_before: Sequence[bool]) -> tuple[str, list[int]]:
-    """The text that the pieces make, and where each starts."""
+    """Join the pieces into a text, and find where each starts in it."""
     parts: list[str] = []
     starts, at = [], 0
     for piece, space in zip(pieces, spaces_before, strict=True):
@@ -87,5 +89,5 @@ def join(pieces: Sequence[str], spaces_before: Sequence[bool]) -> tuple[str, lis
 
 
 def one_line(text: str) -> str:
-    """The text with every kind of whitespace as a space, so that offsets hold."""
+    """Turn every kind of whitespace into a space, so that offsets still hold."""
     return re.sub(r"\s", " ", text)

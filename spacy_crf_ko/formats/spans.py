@@ -1,11 +1,11 @@
 """The checks that every record passes on its way in, so that no entity vanishes silently."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats.records import Entity, Record
+from ..errors import InputError
+from .records import Entity, Record
 
 _SHOWN = 20
 _INSIDE_SYLLABLE = re.compile("(?<=[\u1100-\u1112])[\u1161-\u1175]|(?<=[\u1161-\u1175])[\u11a8-\u11c2]")
@@ -85,6 +85,26 @@ class Problems:
         else:
             return Entity(end - len(covered.lstrip()), start + len(covered.rstrip()), label.strip())
         return None
+
+
+def decode_tags(record: Record, tags: Iterable[tuple[int, int, int, str, str]], problems: Problems) -> None:
+    """Set a record's entities from the tokens that are not tagged O.
+
+    Each is given as its number, start, end, place (B, I, E or S, or their BILOU names) and label.
+    An I that continues nothing opens an entity, as in IOB1.
+    """
+    entities: list[Entity] = []
+    open_at = -1
+    for number, start, end, place, label in tags:
+        if place in "IMEL" and open_at == number and label in ("", entities[-1].label):
+            entities[-1] = entities[-1]._replace(end=end)
+        elif label:
+            entities.append(Entity(start, end, label))
+        else:
+            problems.add(record, f"{record.text[start:end]!r} is tagged I, but no entity is open")
+            continue
+        open_at = number + 1 if place in "BIM" else -1
+    record.entities = entities
 
 
 def _show(text: str, entity: Entity) -> str:

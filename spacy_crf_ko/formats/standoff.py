@@ -4,43 +4,28 @@ import ast
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats.records import Entity, Record, Word
-from spacy_crf_ko.formats.spans import Problems
+from ..errors import InputError
+from .json_fields import Utf16, entities_of, fields_of, first_of, items_of, json_values, offset_of, place_of
+from .nikl import nikl_sentences, read_sentence
+from .records import Record, Word
+from .spans import Problems
 
 JSON_LINE = re.compile(r'\s*(\[\s*)*(\{\s*("[^"\n]*"\s*:|\})|"(\\.|[^"\\])*"\s*,\s*\{\s*")|\s*\[\s*\]\s*$')
 PYTHON_LIST = re.compile(r"""['"]entities['"]\s*:""")
 
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
 _TEXT_KEYS = ("text", "data", "sentence", "content")
-_SPAN_KEYS = ("ents", "entities", "spans", "label", "labels", "ner")
-
-
-def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """Each value of a JSON array or of JSON lines, with the line on which it starts."""
-    opening = re.match(r'\s*\[(?!\s*")', text)
-    at = opening.end() if opening else 0
-    decoder, line, counted = json.JSONDecoder(), 1, 0
-    while (at := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-        if opening and text[at] == "]" and not text[at + 1 :].strip():
-            return
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            shown = text[error.pos : error.pos + 30].partition("\n")[0]
-            raise InputError(f"{name}:{error.lineno}: not JSON at {shown!r}: {error.msg}") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{name}:{line}: a value is nested too deeply or a number too long") from None
-        yield line, value
-    if opening:
-        raise InputError(f"{name}:{line}: the list is never closed; the file may have been cut short")
+_SPAN_KEYS = ("ents", "entities", "spans", "label", "labels", "ner", "annotations")
+# These hold offsets too, but of no gold entity.
+_OTHER_KEYS = ("tokens", "sents", "sentences", "word", "words", "things", "outside", "predictions", "drafts")
+_EDGE_KEY = re.compile(r"start|begin|end|stop|offset|position|length", re.IGNORECASE)
+_TAGS_KEY = re.compile(r"(ner?|bio|iob|entity)[_ ]?(tags?|labels?)")
 
 
 def _python_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """The items of the list literals in Python source, which is parsed and never run."""
+    """Yield the items of the list literals in Python source, which is parsed and never run."""
     line = 1
     try:
         for statement in ast.parse(text.strip(" ")).body:
@@ -53,146 +38,178 @@ def _python_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
         raise InputError(f'{name}:{line}: not a plain list of (text, {{"entities": [...]}}) pairs') from None
 
 
-def _fields(value: Any, what: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError(f"expected {what}, found {str(value)[:60]!r}")
-    return {str(key).strip().lower(): item for key, item in value.items()}
-
-
-def _items(fields: dict[str, Any], key: str) -> list[Any]:
-    value = fields.get(key) or []
-    if not isinstance(value, list | tuple):
-        raise InputError(f'"{key}" should be a list, not {str(value)[:60]!r}')
-    return list(value)
-
-
-def _offset(value: Any) -> int:
-    if not re.fullmatch(r"\s*-?\d{1,12}(\.0+)?\s*", str(value)):
-        raise InputError(f"an offset should be a whole number, not {value!r}")
-    return int(float(value))
-
-
-def _same_words(quoted: str, covered: str) -> bool:
-    # Label Studio quotes a line break as a backslash and an n.
-    return quoted.replace("\\n", " ").split() == covered.replace("\\n", " ").split()
-
-
-def _entity(span: Any, text: str) -> Entity:
-    if isinstance(span, list | tuple) and len(span) == 3:
-        span = dict(zip(("start", "end", "label"), span, strict=True))
-    fields = _fields(span, "a span with a start, an end and a label")
-    start = _offset(fields.get("start", fields.get("start_offset")))
-    end = _offset(fields.get("end", fields.get("end_offset")))
-    label = fields.get("label", fields.get("labels", fields.get("type")))
-    label = label[0] if isinstance(label, list) and len(label) == 1 else label
-    if not isinstance(label, str):
-        raise InputError(f"span {start}-{end} needs one label by name, not {label!r}")
-    quoted = fields.get("text")
-    if isinstance(quoted, str) and not _same_words(quoted, text[start:end]):
-        # Tools that run in a browser count an emoji as two.
-        units = text.encode("utf-16-le", "surrogatepass")
-        first, last = (len(units[: 2 * at].decode("utf-16-le", "replace")) for at in (start, end))
-        if not _same_words(quoted, text[first:last]):
-            raise InputError(f"{label} span {start}-{end} covers {text[start:end]!r} but quotes {quoted!r}")
-        start, end = first, last
-    return Entity(start, end, label)
-
-
 def _word(token: dict[str, Any]) -> Word:
     pairs: list[Any] = [
-        (m.get("form"), m.get("tag")) if isinstance(m, dict) else m for m in _items(token, "morphemes")
+        (m.get("form"), m.get("tag")) if isinstance(m, dict) else m for m in items_of(token, "morphemes")
     ]
     if not all(isinstance(m, list | tuple) and [type(part) for part in m] == [str, str] for m in pairs):
         raise InputError(f"morphemes should be [form, tag] pairs, not {str(pairs)[:60]}")
-    start, end = _offset(token.get("start")), _offset(token.get("end"))
-    return Word(
-        start,
-        end,
-        tuple((form, tag) for form, tag in pairs),
-        str(token.get("tag") or ""),
-        str(token.get("pos") or ""),
+    morphemes = tuple((form, tag) for form, tag in pairs)
+    return Word(*place_of(token), morphemes, str(token.get("tag") or ""), str(token.get("pos") or ""))
+
+
+def _is_void(fields: dict[str, Any]) -> bool:
+    """Tell whether an annotator skipped or rejected the task, or nobody has opened it."""
+    return bool(
+        fields.get("was_cancelled")
+        or fields.get("skipped")
+        or fields.get("annotation_id", "") is None
+        or ("answer" in fields and str(fields["answer"]).lower() != "accept")
     )
 
 
+def _merge(record: Record, readings: list[Record]) -> None:
+    """Give a record what several annotations of its text say. Partial ones add up; whole ones must agree."""
+    readings = [reading for reading in readings if reading.entities is not None]
+    whole = [frozenset(r.entities or ()) for r in readings if r.complete_labels is None]
+    entities = {entity for reading in readings for entity in reading.entities or ()}
+    if any(marked != entities for marked in whole):
+        raise InputError(f"{len(readings)} annotations disagree; mark one as ground truth, or keep only one")
+    if readings:
+        record.entities, record.complete_labels = sorted(entities), None if whole else ()
+
+
 def _read_task(record: Record, task: dict[str, Any]) -> None:
-    """A Label Studio task. Predictions count only where annotations have no place, and as partial labels."""
-    data = _fields(task["data"], "data")
+    """Read a task of Label Studio. Predictions count only if it has no annotations key, and are partial."""
+    data = fields_of(task["data"], "data")
     texts = [data["text"]] if "text" in data else [value for value in data.values() if isinstance(value, str)]
     if len(texts) != 1 or not isinstance(texts[0], str):
         raise InputError(f'cannot tell which of {list(data)} is the text; name it "text"')
     record.text = texts[0]
     key = next((key for key in ("annotations", "completions") if key in task), "predictions")
-    passes = [_fields(item, "an annotation") for item in _items(task, key)]
-    passes = [p for p in passes if p.get("ground_truth")] or [p for p in passes if not p.get("was_cancelled")]
-    readings = set()
+    passes = [fields_of(item, "an annotation") for item in items_of(task, key)]
+    passes = [p for p in passes if p.get("ground_truth")] or [p for p in passes if not _is_void(p)]
+    readings = []
     for annotation in passes:
-        results = [_fields(result, "a result") for result in _items(annotation, "result")]
-        values = [_fields(result.get("value", {}), "a value") for result in results]
-        readings.add(frozenset(_entity(value, record.text) for value in values if "labels" in value))
-    if len(readings) > 1:
-        raise InputError(f"{len(passes)} annotations disagree; mark one as ground truth")
-    if readings:
-        record.entities = sorted(readings.pop())
-        record.complete_labels = () if key == "predictions" else None
+        results = [fields_of(result, "a result") for result in items_of(annotation, "result")]
+        values = [fields_of(result.get("value", {}), "a value") for result in results]
+        entities = entities_of([value for value in values if "labels" in value], record.text)
+        readings.append(Record(record.text, entities, None, () if key == "predictions" else None))
+    _merge(record, readings)
 
 
-def _read_value(record: Record, value: Any) -> None:
-    if isinstance(value, list | tuple) and len(value) == 2:
-        value = {**_fields(value[1], '{"entities": [...]} after the text'), "text": value[0]}
-    fields = _fields(value, "a record with a text")
+def _span_lists(fields: dict[str, Any]) -> list[list[Any]] | None:
+    """Return a record's lists of spans, or None if it is not annotated."""
+    # Prodigy and Label Studio's short export leave out the list when a text has no entities.
+    if "answer" in fields:
+        return [items_of(fields, "spans")]
+    if "annotation_id" in fields:  # the project chooses the key
+        lists = [value for value in fields.values() if isinstance(value, list)]
+        return [[span for span in spans if isinstance(span, dict) and "labels" in span] for spans in lists]
+    return [items_of(fields, key) for key in _SPAN_KEYS if fields.get(key) is not None] or None
+
+
+def _read_fields(record: Record, fields: dict[str, Any], in_utf16: bool | None) -> None:
     if isinstance(fields.get("data"), dict):
         return _read_task(record, fields)
-    text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)
+    text = first_of(fields, _TEXT_KEYS)
+    if text is None and isinstance(fields.get("form"), str):
+        return read_sentence(record, fields)
     if not isinstance(text, str):
         raise InputError(f'no "text" string among the keys {list(fields)[:10]}')
     record.text = text
-    if str(fields.get("answer", "accept")).lower() != "accept":  # Prodigy: rejected or skipped
+    if _is_void(fields):
         return None
-    # Prodigy and Label Studio's short export leave out the list when a text has no entities.
-    if "answer" in fields or "annotation_id" in fields or any(fields.get(k) is not None for k in _SPAN_KEYS):
-        keys = ("spans",) if "answer" in fields else _SPAN_KEYS
-        record.entities = [_entity(span, text) for key in keys for span in _items(fields, key)]
-    tokens = [_fields(token, "a token") for token in _items(fields, "tokens") if not isinstance(token, str)]
+    if (lists := _span_lists(fields)) is not None:
+        spans = list(chain.from_iterable(lists))
+        if in_utf16 is None:  # doccano's exports have an id, and spans in one of these two shapes
+            are_triples = bool(fields.keys() & {"label", "labels"})
+            in_utf16 = "id" in fields and any(
+                "start_offset" in span if isinstance(span, dict) else are_triples for span in spans
+            )
+        record.entities = entities_of(spans, text, in_utf16)
+    tokens = [
+        fields_of(token, "a token") for token in items_of(fields, "tokens") if not isinstance(token, str)
+    ]
     if any(token.get("morphemes") or token.get("tag") or token.get("pos") for token in tokens):
         record.words = [_word(token) for token in tokens]
-    if fields.get("complete_labels") is not None:
-        record.complete_labels = tuple(map(str, _items(fields, "complete_labels")))
-    if stretches := _items(fields, "outside"):
+    if fields.get("complete_labels") is not None or fields.get("_view_id") == "ner":  # Prodigy's yes or no
+        record.complete_labels = tuple(map(str, items_of(fields, "complete_labels")))
+    if stretches := items_of(fields, "outside"):
         if not all(isinstance(stretch, list) and len(stretch) == 2 for stretch in stretches):
             raise InputError('"outside" should be a list of [start, end] pairs')
-        record.outside = tuple((_offset(start), _offset(end)) for start, end in stretches)
+        record.outside = tuple((offset_of(start), offset_of(end)) for start, end in stretches)
     return None
 
 
-def _unwrapped(value: Any) -> list[Any]:
-    """The records of a wrapper such as {"classes": [...], "annotations": [...]}, or the record itself."""
-    if isinstance(value, dict) and all(
-        isinstance(item, list) for key, item in _fields(value, "").items() if key in _TEXT_KEYS
-    ):
-        lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)]
-        if len(lists) == 1 and not _fields(value, "").keys() & set(_SPAN_KEYS):
-            return lists[0]
-    return [value]
+def _unwrapped(value: Any) -> Iterable[Any]:
+    """Return the records of a wrapper such as {"classes": [...], "annotations": [...]}, or the record."""
+    fields = fields_of(value, "") if isinstance(value, dict) else {}
+    if any(not isinstance(fields.get(key, []), list) for key in (*_TEXT_KEYS, "form")):
+        return [value]
+    if isinstance(fields.get("document"), list):
+        return nikl_sentences(fields)
+    lists = [v for v in fields.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)]
+    return lists[0] if len(lists) == 1 and not fields.keys() & set(_SPAN_KEYS[:-1]) else [value]
 
 
-def _read(values: Iterable[tuple[int, Any]], name: str, problems: Problems) -> list[Record]:
-    records = []
+def _is_like_span(item: Any, length: int) -> bool:
+    """Tell whether an item of a list is a tag such as B-PS, or has two offsets into a text so long."""
+    if isinstance(item, str):
+        return bool(re.fullmatch(r"B[-_][A-Z_]+", item))
+    if isinstance(item, dict):
+        item = [value for key, value in item.items() if _EDGE_KEY.search(str(key))]
+    is_short = isinstance(item, list | tuple) and len(item) <= 5
+    return is_short and sum(type(part) is int and 0 <= part <= length for part in item) >= 2
+
+
+def _unread_spans(fields: dict[str, Any], length: int) -> str | None:
+    """Find the key under which a record holds what looks like spans, at any depth."""
+    for key in (key for key in fields if key not in _OTHER_KEYS):
+        pending = [fields[key]]
+        while pending:
+            if isinstance(value := pending.pop(), list | tuple):
+                if (value and _TAGS_KEY.fullmatch(key)) or any(_is_like_span(item, length) for item in value):
+                    return key
+                pending += value
+            elif isinstance(value, dict) and not _is_void(value):
+                pending += value.values()
+    return None
+
+
+def _read(
+    values: Iterable[tuple[int, Any]], name: str, problems: Problems, in_utf16: bool | None = None
+) -> list[Record]:
+    records, unread = [], ""
+    tasks: dict[tuple[str, str], list[Record]] = {}  # Prodigy and short exports give each annotation a record
     for line, value in values:
-        for item in _unwrapped(value):
-            record = Record("", origin=f"{name}:{line}")
-            records.append(record)
+        try:
+            items = list(_unwrapped(value))
+        except InputError as error:
+            raise InputError(f"{name}:{line}: {error}") from None
+        for item in items:
+            records.append(record := Record("", origin=f"{name}:{line}"))
             try:
-                _read_value(record, item)
+                if isinstance(item, list | tuple) and len(item) == 2:
+                    item = {**fields_of(item[1], '{"entities": [...]} after the text'), "text": item[0]}
+                _read_fields(record, fields := fields_of(item, "a record with a text"), in_utf16)
             except InputError as error:
                 problems.add(record, str(error))
+                continue
+            if "answer" in fields or "annotation_id" in fields:
+                task = str(fields.get("id")) if "annotation_id" in fields else ""
+                tasks.setdefault((task, record.text), []).append(record)
+            is_empty = not (unread or record.entities or _is_void(fields))
+            if is_empty and (key := _unread_spans(fields, len(record.text))):
+                unread = f'{record.origin}: "{key}" holds spans in an unknown form: {str(fields[key])[:80]}'
+    if unread and not any(record.entities or record.words for record in records):
+        advice = 'Write them as "ents": [{"start": 0, "end": 2, "label": "LC"}], with the end after the span.'
+        raise InputError(f"{unread}. {advice}")
     if len(records) > len({record.origin for record in records}):
         for number, record in enumerate(records, 1):
             record.origin += f" (record {number})"
-    return records
+    repeats = {id(record) for readings in tasks.values() for record in readings[1:]}
+    for readings in (readings for readings in tasks.values() if len(readings) > 1):
+        try:
+            _merge(readings[0], readings)
+        except InputError as error:
+            problems.add(readings[0], str(error))
+    return [record for record in records if id(record) not in repeats]
 
 
-def read_json(text: str, name: str, problems: Problems) -> list[Record]:
-    return _read(json_values(text, name), name, problems)
+def read_json(text: str, name: str, problems: Problems, in_utf16: bool | None = None) -> list[Record]:
+    """Read any JSON format. By default, offsets count UTF-16 units only in what doccano exported."""
+    return _read(json_values(text, name), name, problems, in_utf16)
 
 
 def read_python(text: str, name: str, problems: Problems) -> list[Record]:
@@ -216,8 +233,11 @@ def as_ours(record: Record) -> dict[str, Any]:
     return value
 
 
-def as_doccano(record: Record) -> dict[str, Any]:
-    return {"text": record.text, "label": record.entities or []}
+def write_doccano(records: Iterable[Record]) -> Iterator[str]:
+    for number, record in enumerate(records, 1):
+        units = Utf16(record.text).to_units
+        spans = [(units(start), units(end), label) for start, end, label in record.entities or ()]
+        yield json.dumps({"id": number, "text": record.text, "label": spans}, ensure_ascii=False) + "\n"
 
 
 def as_prodigy(record: Record) -> dict[str, Any]:
@@ -229,7 +249,7 @@ def as_pair(record: Record) -> list[Any]:
 
 
 def as_label_studio(record: Record) -> dict[str, Any]:
-    """Partial labels become predictions, which Label Studio offers for correction."""
+    """Make a task. Partial labels become predictions, which Label Studio offers for correction."""
     task: dict[str, Any] = {"data": {"text": record.text}}
     if record.entities is not None:
         values = [{"labels": [span.pop("label")], **span} for span in _spans(record)]

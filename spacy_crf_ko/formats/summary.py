@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spacy_crf_ko.formats.records import Record
-from spacy_crf_ko.formats.terminal import table_lines
+from .records import Record
+from .terminal import table_lines
 
 _SHOWN = 5
 _RARE = 10

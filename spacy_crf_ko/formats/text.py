@@ -11,7 +11,7 @@ from typing import BinaryIO, TextIO, cast
 
 from charset_normalizer import from_bytes
 
-from spacy_crf_ko.errors import InputError
+from ..errors import InputError
 
 STANDARD_INPUT = Path("-")
 # Hidden files, Office's lock files, and what Spark and Dask keep beside their data.

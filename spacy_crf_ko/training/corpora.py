@@ -18,7 +18,12 @@ from .examples import record_doc
 from .mixing import Stream
 
 
-def read_corpus(paths: Iterable[Path], on_invalid: Callable[[str], None] | None = None) -> list[Record]:
+def read_corpus(
+    paths: Iterable[Path],
+    on_invalid: Callable[[str], None] | None = None,
+    format_name: str | None = None,
+    encoding: str | None = None,
+) -> list[Record]:
     """Read files in any format. A folder stands for the corpus files in it and below it."""
     records = []
     for path in paths:
@@ -26,7 +31,7 @@ def read_corpus(paths: Iterable[Path], on_invalid: Callable[[str], None] | None 
             if file.suffix.lower() == ".spacy":
                 records += Problems().settle(_read_docbin(file), on_invalid)
             else:
-                records += read_records(file, on_invalid)
+                records += read_records(file, on_invalid, format_name=format_name, encoding=encoding)
     return records
 
 

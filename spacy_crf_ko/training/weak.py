@@ -21,8 +21,8 @@ from spacy.tokens import Doc
 
 from ..errors import InputError
 from ..formats import Entity, Record
+from ..formats.json_fields import json_values
 from ..formats.rows import SEPARATORS, split_row
-from ..formats.standoff import json_values
 from ..formats.text import read_text
 from ..korean.analysis import SENSE, START, TAG
 from ..korean.hashing import hash_text

@@ -83,6 +83,12 @@ def test_each_kind_of_error_is_told_apart(ruler):
     assert report["confusions"] == {"X": {"X": 1}, "Y": {"X": 1, "(none)": 1}, "(none)": {"X": 1}}
 
 
+def test_character_f1_averages_over_the_labels_of_the_data(ruler):
+    report = evaluate(ruler, [Record("a e f", [Entity(2, 3, "Y")])])["entities"]
+    gold, found = ["O", "B-Y", "O"], ["B-X", "O", "O"]
+    assert report["character_f"] == f1_score(gold, found, labels=["O", "B-Y"], average="macro")
+
+
 def test_what_partial_labels_leave_unknown_is_not_an_error(ruler):
     report = evaluate(ruler, [Record("a e", [Entity(2, 3, "Y")], complete_labels=("Y",))])["entities"]
     assert [error["kind"] for error in report["errors"]] == ["missed"]
