@@ -15,7 +15,7 @@ PLAIN = "plain"  # torch_chain's operations alone, as a tracer needs them
 
 
 def choose_backend(backend: str, like: Tensor) -> str:
-    """ "numba", "torch" or PLAIN, for a layer's `backend` setting."""
+    """Return "numba", "torch" or PLAIN: what runs a layer's `backend` setting on this tensor, right now."""
     one_of("backend", backend, ("auto", *BACKENDS))
     if (
         torch.jit.is_tracing()
@@ -62,7 +62,7 @@ class Recomputed(torch.autograd.Function):
 
 
 def _weighted(upstream: Tensor, gradients: Sequence[Tensor]) -> list[Tensor]:
-    """The four gradients of a weighted sum of log partitions, from those of each."""
+    """Weigh each sequence's four gradients by (B,) `upstream`, and sum the parameters' over the batch."""
     d_emissions, d_transitions, d_start, d_end = gradients
     row, block = upstream[:, None], upstream[:, None, None]
     return [d_emissions * block, (d_transitions * block).sum(0), (d_start * row).sum(0), (d_end * row).sum(0)]
@@ -74,29 +74,21 @@ def _setup_context(ctx: Any, inputs: Sequence[Any], output: Sequence[Tensor]) ->
 
 
 def _backward(ctx: Any, upstream: Tensor | None, d_marginals: Tensor | None) -> tuple[Tensor | None, ...]:
-    """The gradient of the log partition or of its own gradient, the marginals; never of both."""
-    problem = Problem(*ctx.saved_tensors[:5])
-    if d_marginals is not None:
-        if torch.is_grad_enabled() or ctx.backend != "numba":
-            return (
-                *gradients_by_recomputing(
-                    lambda *x: torch_chain.marginals(Problem(*x)), problem, d_marginals
-                ),
-                None,
-                None,
-            )
-        return (*_curvature(problem, d_marginals), None, None, None)
-    if upstream is None:
-        return (None,) * 7
-    if torch.is_grad_enabled():
-        return (
-            *gradients_by_recomputing(
-                lambda *x: torch_chain.log_partition(Problem(*x), ctx.gold), problem, upstream
-            ),
-            None,
-            None,
-        )
-    return (*_weighted(upstream, ctx.saved_tensors[5:]), None, None, None)
+    """Backpropagate through the log partition, or else through the marginals. No caller uses both."""
+    gradients: Sequence[Tensor | None] = [None] * 4
+    if d_marginals is not None and ctx.backend == "numba" and not torch.is_grad_enabled():
+        gradients = _curvature(Problem(*ctx.saved_tensors[:5]), d_marginals)
+    elif d_marginals is not None:
+        gradients = _recomputed(torch_chain.marginals, ctx, d_marginals)
+    elif upstream is not None and torch.is_grad_enabled():
+        gradients = _recomputed(lambda problem: torch_chain.log_partition(problem, ctx.gold), ctx, upstream)
+    elif upstream is not None:
+        gradients = _weighted(upstream, ctx.saved_tensors[5:])
+    return (*gradients, None, None, None)
+
+
+def _recomputed(plain: Callable[[Problem], Tensor], ctx: Any, upstream: Tensor) -> list[Tensor | None]:
+    return gradients_by_recomputing(lambda *x: plain(Problem(*x)), ctx.saved_tensors[:5], upstream)[:4]
 
 
 def _curvature(problem: Problem, direction: Tensor) -> list[Tensor]:
@@ -115,7 +107,7 @@ def _curvature(problem: Problem, direction: Tensor) -> list[Tensor]:
 
 
 class _LogPartition(torch.autograd.Function):
-    """The operator below without the dispatcher, which costs as much as a sentence."""
+    """The log partition and the marginals in eager mode, where a custom operator's dispatch is too slow."""
 
     @staticmethod
     def forward(ctx: Any, *inputs: Any) -> tuple[Tensor, Tensor]:
@@ -185,8 +177,7 @@ def marginals(problem: Problem, backend: str) -> Tensor:
 
 def viterbi(problem: Problem, backend: str) -> Tensor:
     if backend != PLAIN and not torch.compiler.is_compiling():
-        with torch.no_grad():
-            return BACKENDS[backend].viterbi(problem)
+        return BACKENDS[backend].viterbi(problem)
     problem = Problem(*(tensor.detach() for tensor in problem))
     return (
         torch_chain.nbest(problem, 1)[0][:, 0] if backend == PLAIN else _viterbi_operator(*problem, backend)
@@ -199,7 +190,7 @@ def nbest(problem: Problem, n: int, backend: str) -> tuple[Tensor, Tensor]:
 
 
 def differentiable(quantity: str, problem: Problem, backend: str, *arguments: Tensor) -> Tensor:
-    """A quantity that torch_chain and both back ends compute under that name."""
+    """Compute `quantity`, a function of each back end, with the gradient of its namesake in torch_chain."""
     plain = getattr(torch_chain, quantity)
     if is_traced(backend):
         return plain(problem, *arguments)

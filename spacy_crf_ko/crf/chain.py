@@ -3,14 +3,16 @@
 A batch is `scores` (N, K) with `offsets` (B + 1,): sequence b is scores[offsets[b]:offsets[b + 1]].
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from spacy_crf_ko.crf import chain_kernels as kernels
 from spacy_crf_ko.crf import local
+from spacy_crf_ko.crf.chain_kernels import AT_END, AT_START, Factors, Links, Tables
 from spacy_crf_ko.crf.constraints import span_tags
 from spacy_crf_ko.crf.flat import (
     FLOOR_AND_TOLERANCE,
@@ -31,10 +33,11 @@ from spacy_crf_ko.kernels.simd import padded
 
 
 class Chain:
-    """Transition scores (K, K) as [from, to], and start and end scores (K,). -inf forbids.
+    """A linear-chain CRF's own scores, and inference with them.
 
-    The scores are copied. Everything is computed at the precision of `transitions`.
-    `objective`, one of OBJECTIVES, sets the loss and the model that is decoded.
+    `transitions` are (K, K) as [from, to], `start` and `end` are (K,), and -inf forbids. They are copied,
+    and everything is computed at the precision of `transitions`. The `objective`, one of OBJECTIVES, sets
+    both the loss and the model that is decoded.
     """
 
     def __init__(
@@ -46,38 +49,35 @@ class Chain:
             raise ValueError("A chain needs at least one tag.")
         self.dtype = dtype = precision_of(transitions)
         self.width = width = padded(tags)
-        self.table = np.full((width, width), -np.inf, dtype)
-        self.table[:tags, :tags] = checked("transitions", transitions, (tags, tags), dtype)
-        self.borders = np.zeros((4, width), dtype)
-        self.borders[1::2, :tags] = checked("start", start, (tags,), dtype)
-        self.borders[2:, :tags] += checked("end", end, (tags,), dtype)
+        table, borders = np.empty((width, width), dtype), np.zeros((4, width), dtype)
+        table.fill(-np.inf)
+        self.transitions, self.start, self.end = (
+            table[:tags, :tags],
+            borders[AT_START, :tags],
+            borders[AT_END, :tags],
+        )
+        self.transitions[:] = checked("transitions", transitions, (tags, tags), dtype)
+        self.start[:], self.end[:] = (
+            checked("start", start, (tags,), dtype),
+            checked("end", end, (tags,), dtype),
+        )
+        borders[AT_START + AT_END, :tags] = self.start + self.end
         if objective == "softmax":  # only the constraints are left
-            self.table[np.isfinite(self.table)] = self.borders[np.isfinite(self.borders)] = 0
+            table[np.isfinite(table)] = borders[np.isfinite(borders)] = 0
+        self.links = Links(table, table.T.copy(), borders)
         self._tempered: dict[float, Chain] = {}
-        self._decoding: dict[float, Any] = {}  # the kernel's arguments, by temperature
-
-    @property
-    def transitions(self) -> Floats:
-        return self.table[: self.num_tags, : self.num_tags]
-
-    @property
-    def start(self) -> Floats:
-        return self.borders[1, : self.num_tags]
-
-    @property
-    def end(self) -> Floats:
-        return self.borders[2, : self.num_tags]
 
     @cached_property
-    def factors(self) -> tuple[Floats, Floats, float]:
-        """exp(table - shift), its transpose, and the shift."""
-        shift = float(self.table.max())
-        shift = shift if np.isfinite(shift) else 0.0
-        factors = np.exp(self.table - shift)
-        return factors, factors.T.copy(), shift
+    def factors(self) -> Factors:
+        shift = float(self.transitions.max())
+        shift = shift if math.isfinite(shift) else 0.0
+        table = np.exp(self.links.transitions - shift)
+        return Factors(
+            table, table.T.copy(), shift, self.links.borders, *FLOOR_AND_TOLERANCE[self.dtype.itemsize]
+        )
 
     def _batch(self, scores: Floats, offsets: Ints) -> tuple[Floats, Ints, int]:
-        """The checked scores and offsets, and the length of the longest sequence."""
+        """Return the scores and offsets as the kernels take them, and the longest sequence's length."""
         scores = checked("scores", scores, (len(scores), self.num_tags), self.dtype)
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
         longest = kernels.longest_sequence(offsets, len(scores))
@@ -88,7 +88,7 @@ class Chain:
     def _decoded_batch(self, scores: Floats, offsets: Ints) -> tuple[Floats, Ints, int]:
         scores, offsets, longest = self._batch(scores, offsets)
         if self.objective == "local":
-            scores = local.Normalised(scores, offsets, self.table, self.borders).scores
+            scores = local.Normalised(scores, offsets, self.links).scores
         return scores, offsets, longest
 
     def viterbi(self, scores: Floats, offsets: Ints) -> Ints:
@@ -97,7 +97,7 @@ class Chain:
 
     def _best_path(self, scores: Floats, offsets: Ints, longest: int, gold: bool = False) -> Ints:
         path, scratch = np.empty(len(scores), np.int32), np.empty((longest, self.width), self.dtype)
-        failed = kernels.viterbi(scores, offsets, self.table, self.borders, scratch, path)
+        failed = kernels.viterbi(scores, offsets, self.links, scratch, path)
         if failed >= 0:
             raise NoPathError(failed, gold)
         return path
@@ -124,30 +124,25 @@ class Chain:
         return Posterior(self, *self._decoded_batch(scores, offsets)[:2])
 
     def decode(self, scores: Floats, offsets: Ints, temperature: float = 1.0) -> tuple[Ints, Floats]:
-        """The `viterbi` path, and (N, 2) the probability of each of its tags: alone, and given the last.
+        """Return the `viterbi` path, and (N, 2) the probability of each tag alone and given the one before.
 
-        The probability of a stretch is its first tag's alone, times each other tag's given the last.
+        A stretch's probability is that of its first tag alone, times that of each other given the one before.
         """
         scores = checked("scores", scores, (len(scores), self.num_tags), self.dtype)
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
         path: Ints = np.empty(len(scores), np.int32)
         steps = np.empty((len(scores), 2))
-        if temperature not in self._decoding:
-            tempered, sharpness = self._at(temperature), self.dtype.type(1 / temperature)
-            limits = FLOOR_AND_TOLERANCE[self.dtype.itemsize]
-            parts = (self.table, self.borders, sharpness, *tempered.factors, tempered.borders)
-            self._decoding[temperature] = (*parts, *limits)
-        model = self._decoding[temperature]
-        if self.objective == "local" or not kernels.decode(scores, offsets, path, steps, *model):
+        model = self.links, self.dtype.type(1 / temperature), self._at(temperature).factors
+        if self.objective == "local" or not kernels.decode(scores, offsets, *model, path, steps):
             path = self.viterbi(scores, offsets)
             kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
         return path, steps
 
     def loss(self, scores: Floats, offsets: Ints, allowed: Bools | Ints, margin: float = 0.0) -> Loss:
-        """The objective's loss, summed. `allowed` is (N, K) bool, or (N,) tags with -100 for unknown.
+        """Return the objective's loss, summed over the batch, with its gradients.
 
-        The likelihood's is log Z(scores + margin on tags not allowed) - log Z(scores of allowed tags).
-        The hinge needs a margin, and takes 1 in place of 0.
+        The gold labels, `allowed`, are (N, K) bool, or (N,) tags with -100 for unknown. `margin` is added
+        to the score of every other tag. The hinge needs a margin, and takes 1 in place of 0.
         """
         losses, d_scores, d_transitions, d_start, d_end = self.losses(scores, offsets, allowed, margin)
         return Loss(float(losses.sum()), d_scores, d_transitions[0], d_start.sum(0), d_end.sum(0))
@@ -160,10 +155,10 @@ class Chain:
         margin: float = 0.0,
         apart: bool = False,
     ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """Losses (B,) and their gradients (N, K), (1, K, K), (B, K) and (B, K).
+        """Return each sequence's `loss` (B,), and the gradients of the scores, transitions, start and end.
 
-        `apart` gives each sequence its own transition gradient, (B, K, K). Without `allowed`, nothing
-        is taken off the log partition.
+        Those are (N, K), (1, K, K), (B, K) and (B, K). With `apart`, each sequence has its own gradient of
+        the transitions, (B, K, K). If `allowed` is None, the loss is the log partition alone.
         """
         scores, offsets, longest = self._batch(scores, offsets)
         tags, count = self.num_tags, len(offsets) - 1
@@ -176,7 +171,7 @@ class Chain:
         if self.objective == "softmax":
             return self._softmax_losses(scores, offsets, gold, counts[:, :tags, :tags])
         if self.objective == "local":
-            normalised = local.Normalised(scores, offsets, self.table, self.borders)
+            normalised = local.Normalised(scores, offsets, self.links)
             scores, losses, d_scores = normalised.scores, np.zeros(count), np.zeros_like(scores)
         elif self.objective == "hinge":
             d_scores = np.zeros_like(scores)
@@ -191,15 +186,14 @@ class Chain:
             losses -= self._subtract_gold(scores, offsets, longest, gold, d_scores, counts)
         if self.objective == "local":
             d_scores = normalised.backpropagate(d_scores, counts)
-        filled = offsets[1:] > offsets[:-1]
-        d_start, d_end = np.zeros((2, count, tags), self.dtype)
-        d_start[filled], d_end[filled] = d_scores[offsets[:-1][filled]], d_scores[offsets[1:][filled] - 1]
+        d_start, d_end = np.zeros((count, tags), self.dtype), np.zeros((count, tags), self.dtype)
+        kernels.copy_ends(offsets, d_scores, d_start, d_end)
         return losses, d_scores, np.ascontiguousarray(counts[:, :tags, :tags]), d_start, d_end
 
     def _softmax_losses(
         self, scores: Floats, offsets: Ints, gold: "_Gold | None", no_counts: Floats
     ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """The likelihood with each position as a sequence of its own, and no constraints."""
+        """Return the likelihood's `losses` with no constraints and each position a sequence of its own."""
         count, zeros = len(offsets) - 1, np.zeros_like(self.transitions)
         allowed = None if gold is None else gold.allowed
         losses, d_scores, *_ = Chain(zeros, zeros[0], zeros[0]).losses(
@@ -212,7 +206,7 @@ class Chain:
     def _subtract_gold(
         self, scores: Floats, offsets: Ints, longest: int, gold: "_Gold", d_scores: Floats, counts: Floats
     ) -> Floats:
-        """Takes the gold paths' counts off the gradients, and returns their (B,) scores."""
+        """Take the gold paths' counts off the gradients, and return their (B,) scores."""
         path = gold.path
         if path is None:
             restricted = np.where(gold.allowed, scores, -np.inf)
@@ -230,7 +224,7 @@ class Chain:
         self, scores: Floats, offsets: Ints, path: Ints, weight: float, d_scores: Floats, counts: Floats
     ) -> Floats:
         result = np.empty(len(offsets) - 1)
-        kernels.score_paths(scores, offsets, path, self.table, self.borders, result)
+        kernels.score_paths(scores, offsets, self.links, path, result)
         kernels.count_paths(offsets, path, weight, d_scores, counts)
         return result
 
@@ -243,7 +237,7 @@ class _Gold:
         self.path: Ints | None = None
         if self._labels.ndim == 1:
             tags = checked("The gold tags", labels, shape[:1], np.int64)
-            unknown = (tags < 0) | (tags >= shape[1])
+            unknown = tags.view(np.uint64) >= shape[1]  # or negative
             if not unknown.any():
                 self.path = tags.astype(np.int32)
             elif (wrong := tags[unknown & (tags != UNKNOWN)]).size:
@@ -261,7 +255,7 @@ class _Gold:
 
 
 class Span(NamedTuple):
-    """Flat positions start:end, their type ("PS") and the probability of exactly that."""
+    """A span of flat positions, its label (such as "PS"), and the probability of exactly that entity."""
 
     start: int
     end: int
@@ -270,26 +264,15 @@ class Span(NamedTuple):
 
 
 class Posterior:
-    """`log_partition` (B,) in float64, `marginals` (N, K), and what else follows from them."""
+    """The distribution over a batch's paths, with its `log_partition` (B,) and `marginals` (N, K)."""
 
     def __init__(self, chain: Chain, scores: Floats, offsets: Ints, gold: bool = False) -> None:
         self.chain, self.offsets = chain, offsets
-        self.log_partition = np.empty(len(offsets) - 1)
-        self.marginals = np.empty(scores.shape, chain.dtype)
-        self._forward = np.empty((len(scores), chain.width), chain.dtype)
-        self._backward = np.empty((len(scores), chain.width), chain.dtype)
-        self._in_logs = np.zeros(len(scores), np.bool_)  # the rows of those two that hold logs
-        if kernels.scaled_forward_backward(
-            scores,
-            offsets,
-            *chain.factors,
-            chain.borders,
-            *FLOOR_AND_TOLERANCE[chain.dtype.itemsize],
-            self._forward,
-            self._backward,
-            self.marginals,
-            self.log_partition,
-        ):
+        self.log_partition, self.marginals = np.empty(len(offsets) - 1), np.empty(scores.shape, chain.dtype)
+        shape, in_logs = (len(scores), chain.width), np.zeros(len(scores), np.bool_)
+        passes = np.empty(shape, chain.dtype), np.empty(shape, chain.dtype)
+        self._tables = Tables(self.marginals, *passes, in_logs, chain.factors.table, chain.links.transitions)
+        if kernels.scaled_forward_backward(scores, offsets, chain.factors, self._tables, self.log_partition):
             for sequence in np.flatnonzero(np.isnan(self.log_partition)):
                 self._redo_in_logs(scores, int(sequence))
             require_paths(self.log_partition, gold)
@@ -303,10 +286,9 @@ class Posterior:
         result = kernels.log_forward_backward(values, chain.transitions.astype(np.float64), forward, backward)
         self.log_partition[sequence] = result
         self.marginals[rows] = values if np.isfinite(result) else np.nan
-        self._forward[rows] = self._backward[rows] = -np.inf
-        self._forward[rows, : chain.num_tags] = forward
-        self._backward[rows, : chain.num_tags] = backward
-        self._in_logs[rows] = True
+        for table, logs in ((self._tables.forward, forward), (self._tables.backward, backward)):
+            table[rows, : chain.num_tags], table[rows, chain.num_tags :] = logs, -np.inf
+        self._tables.in_logs[rows] = True
 
     @cached_property
     def transition_counts(self) -> Floats:
@@ -316,30 +298,19 @@ class Posterior:
         return counts[0, : chain.num_tags, : chain.num_tags].copy()
 
     def add_transition_counts(self, counts: Floats) -> Floats:
-        """Adds to the padded (B or 1, P, P) `counts`, and returns them."""
-        kernels.count_transitions(self.offsets, *self._tables[1:], self.chain.num_tags, counts)
+        """Add the expected transitions to the padded (B or 1, P, P) `counts`, and return those."""
+        kernels.count_transitions(self.offsets, self._tables, counts)
         return counts
-
-    @property
-    def _tables(self) -> kernels.Tables:
-        return (
-            self.marginals,
-            self._forward,
-            self._backward,
-            self._in_logs,
-            self.chain.factors[0],
-            self.chain.table,
-        )
 
     @cached_property
     def pair_marginals(self) -> Floats:
         """(N, K, K): P(y[t-1] = i, y[t] = j); zeros at the first position of a sequence."""
-        tags, in_logs = self.chain.num_tags, self._in_logs
+        tags, in_logs = self.chain.num_tags, self._tables.in_logs
         follows = np.isin(np.arange(len(in_logs)), self.offsets, invert=True)
-        earlier, later = self._forward[:, :tags, None], self._backward[:, None, :tags]
+        earlier, later = self._tables.forward[:, :tags, None], self._tables.backward[:, None, :tags]
         pairs = np.zeros((len(in_logs), tags, tags), self.chain.dtype)
         t = np.flatnonzero(follows & ~in_logs)
-        pairs[t] = earlier[t - 1] * later[t] * self.chain.factors[0][:tags, :tags]
+        pairs[t] = earlier[t - 1] * later[t] * self._tables.factors[:tags, :tags]
         t = np.flatnonzero(follows & in_logs)
         pairs[t] = np.exp(earlier[t - 1] + self.chain.transitions + later[t])
         return pairs
@@ -350,7 +321,7 @@ class Posterior:
         failed = kernels.span_probabilities(
             checked("starts", starts, result.shape, np.int64),
             checked("ends", ends, result.shape, np.int64),
-            checked("tags", tags, self._in_logs.shape, np.int32),
+            checked("tags", tags, self._tables.in_logs.shape, np.int32),
             self._tables,
             result,
         )

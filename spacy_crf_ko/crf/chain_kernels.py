@@ -1,11 +1,11 @@
-"""Numba kernels of the dense chain.
+"""The Numba kernels of the linear chain.
 
-N positions, K tags, P = K padded to whole vectors. `borders` (4, P) is added to a position's scores:
-row 0 inside a sequence, 1 at its start, 2 at its end, 3 at both. Kernels write into their last arguments.
+A batch has B sequences and N positions. There are K tags, and P is K padded to whole vectors.
+Kernels write into their last arguments.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,49 @@ from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
 from spacy_crf_ko.kernels.simd import LANES, load, load_first, load_repeated, maximum, repeated, store
 
-# marginals, forward, backward, the rows of those two that hold logs, factors, transitions
-Tables = tuple[Floats, Floats, Floats, Bools, Floats, Floats]
+# The rows of `Links.borders`. A sequence of one position takes row AT_START + AT_END.
+INSIDE, AT_START, AT_END = range(3)
+# The columns of `steps`: a tag's probability on its own, and given the tag before it.
+ALONE, GIVEN_PREVIOUS = range(2)
 
 
-@kernel
+class Links(NamedTuple):
+    """A chain's own scores, padded with forbidden tags."""
+
+    transitions: Floats  # (P, P) as [from, to]
+    transposed: Floats  # (P, P) as [to, from]
+    borders: Floats  # (4, P) what a position's scores gain by its place in the sequence
+
+
+class Factors(NamedTuple):
+    """A chain's transitions as factors of probabilities, and the limits of computing with those."""
+
+    table: Floats  # (P, P) exp(transitions - shift)
+    transposed: Floats
+    shift: float
+    borders: Floats  # as in `Links`, still in logs
+    floor: float
+    tolerance: float
+
+
+class Tables(NamedTuple):
+    """The results of forward-backward.
+
+    P(y[t-1] = i, y[t] = j) = forward[t-1, i] * factors[i, j] * backward[t, j]. In the rows that are
+    `in_logs`, it is exp(forward[t-1, i] + transitions[i, j] + backward[t, j]).
+    """
+
+    marginals: Floats  # (N, K)
+    forward: Floats  # (N, P)
+    backward: Floats  # (N, P)
+    in_logs: Bools  # (N,)
+    factors: Floats  # (P, P)
+    transitions: Floats  # (P, P)
+
+
+@lean_kernel
 def longest_sequence(offsets: Ints, positions: int) -> int:
-    """-1 unless the offsets rise from 0 to `positions`."""
+    """Return the length of the longest sequence, or -1 unless the offsets rise from 0 to `positions`."""
     if len(offsets) == 0 or offsets[0] != 0 or offsets[len(offsets) - 1] != positions:
         return -1
     longest = 0
@@ -34,10 +70,12 @@ def longest_sequence(offsets: Ints, positions: int) -> int:
 
 
 @lean_kernel
-def viterbi(
-    scores: Floats, offsets: Ints, transitions: Floats, borders: Floats, best: Floats, path: Ints
-) -> int:
-    """Returns the first sequence with no path, or -1. `best` is (longest, P) scratch."""
+def viterbi(scores: Floats, offsets: Ints, links: Links, best: Floats, path: Ints) -> int:
+    """Fill `path` with the best tags, and return the first sequence that has no path, or -1.
+
+    `best` is (longest sequence, P) scratch.
+    """
+    transitions, transposed, borders = links
     tags, width = scores.shape[1], len(transitions)
     nothing = repeated(best, -math.inf)
     for sequence in range(len(offsets) - 1):
@@ -45,7 +83,7 @@ def viterbi(
         shift = repeated(best, 0.0)  # keeps the sums small, and so precise, on long sequences
         for t in range(first, last + 1):
             row = (t - first) * width
-            border = ((t == first) + 2 * (t == last)) * width
+            border = (AT_START * (t == first) + AT_END * (t == last)) * width
             peak = nothing
             for j in range(0, width, LANES):
                 value = load_first(scores, t * tags + j, tags - j) + load(borders, border + j)
@@ -65,19 +103,23 @@ def viterbi(
         tag = 0
         for t in range(last, first - 1, -1):
             top, choice = -math.inf, -1
-            for i in range(tags):
-                candidate = best[t - first, i] + transitions[i, tag] if t < last else best[t - first, i]
-                if candidate > top:
-                    top, choice = candidate, i
+            for i in range(0, width, LANES):
+                value = load(best, (t - first) * width + i)
+                if t < last:
+                    value = value + load(transposed, tag * width + i)
+                highest = simd.largest(maximum(nothing, value))  # which passes over NaN
+                lane = simd.first_lane_with(value, repeated(best, highest))
+                if highest > top:
+                    top, choice = highest, i + lane
             if choice < 0:
                 return sequence
             path[t] = tag = choice
     return -1
 
 
-@kernel
+@lean_kernel
 def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> Any:
-    """One vector of rows[row] @ matrix. Four sums hide the latency of each addition."""
+    """Return the vector of rows[row] @ matrix from `column` on. Four sums hide each addition's latency."""
     width = len(matrix)
     a = b = c = d = repeated(rows, 0.0)
     for i in range(0, tags, 4):
@@ -91,27 +133,16 @@ def _product(rows: Floats, row: int, matrix: Floats, column: int, tags: int) -> 
 
 @lean_kernel
 def scaled_forward_backward(
-    scores: Floats,
-    offsets: Ints,
-    factors: Floats,
-    factors_transposed: Floats,
-    factor_shift: float,
-    borders: Floats,
-    floor: float,
-    tolerance: float,
-    forward: Floats,
-    backward: Floats,
-    marginals: Floats,
-    log_partition: Floats,
+    scores: Floats, offsets: Ints, model: Factors, tables: Tables, log_partition: Floats
 ) -> int:
-    """Forward-backward on probabilities, with `factors` = exp(transitions - factor_shift).
-
-    Afterwards P(y[t-1] = i, y[t] = j) = forward[t-1, i] * factors[i, j] * backward[t, j].
+    """Run forward-backward on scaled probabilities, and return how many sequences that failed for.
 
     Every forward value is raised by `floor`, which exceeds whatever underflow took from it. The
     backward pass then knows the share of the total that is owed to the floor. Where that passes
-    `tolerance`, the sequence's log partition is NaN. Returns the number of such sequences.
+    `tolerance`, the sequence has failed, and its log partition is NaN.
     """
+    factors, factors_transposed, factor_shift, borders, floor, tolerance = model
+    marginals, forward, backward = tables.marginals, tables.forward, tables.backward
     tags, width = scores.shape[1], len(factors)
     failures = 0
     for sequence in range(len(offsets) - 1):
@@ -119,7 +150,7 @@ def scaled_forward_backward(
         log_scale, scale = 0.0, 1.0
         for t in range(first, last + 1):
             row = t * width
-            border = ((t == first) + 2 * (t == last)) * width
+            border = (AT_START * (t == first) + AT_END * (t == last)) * width
             peak = repeated(scores, -math.inf)
             for j in range(0, width, LANES):
                 value = load_first(scores, t * tags + j, tags - j) + load(borders, border + j)
@@ -172,7 +203,7 @@ def scaled_forward_backward(
 
 @kernel
 def _log_sum(first: Floats, second: Floats) -> float:
-    """log(sum(exp(first + second)))"""
+    """Return log(sum(exp(first + second)))."""
     top = -math.inf
     for i in range(len(first)):
         value = first[i] + second[i]
@@ -190,7 +221,7 @@ def _log_sum(first: Floats, second: Floats) -> float:
 
 @kernel
 def log_forward_backward(scores: Floats, transitions: Floats, forward: Floats, backward: Floats) -> float:
-    """The exact pass over one sequence in float64 logs; `scores` include the borders.
+    """Run forward-backward over one sequence exactly, in float64 logs. `scores` include the borders.
 
     Fills (T, K) `forward` and `backward` with the logs of what the scaled pass leaves there, and
     overwrites `scores` with the marginals. Returns the log partition.
@@ -215,19 +246,11 @@ def log_forward_backward(scores: Floats, transitions: Floats, forward: Floats, b
     return log_partition
 
 
-@kernel
-def count_transitions(
-    offsets: Ints,
-    forward: Floats,
-    backward: Floats,
-    in_logs: Bools,
-    factors: Floats,
-    transitions: Floats,
-    tags: int,
-    counts: Floats,
-) -> None:
-    """Adds expected counts to (B, P, P) `counts`, or to (1, P, P) for the batch's sum."""
-    width = len(factors)
+@lean_kernel
+def count_transitions(offsets: Ints, tables: Tables, counts: Floats) -> None:
+    """Add each sequence's expected transitions to (B, P, P) `counts`, or their sum to (1, P, P) ones."""
+    marginals, forward, backward, in_logs, factors, transitions = tables
+    tags, width = marginals.shape[1], len(factors)
     for sequence in range(len(offsets) - 1):
         first, stop = offsets[sequence], offsets[sequence + 1]
         base = (sequence % len(counts)) * width * width
@@ -256,7 +279,7 @@ def count_transitions(
 
 @lean_kernel
 def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
-    """P(y[t] = j | y[t-1] = i)"""
+    """Return P(y[t] = j | y[t-1] = i)."""
     marginals, forward, backward, in_logs, factors, transitions = tables
     if marginals[t - 1, i] == 0:
         return 0.0
@@ -269,18 +292,18 @@ def _next_tag_probability(tables: Tables, t: int, i: int, j: int) -> float:
 
 @lean_kernel
 def path_steps(offsets: Ints, path: Ints, tables: Tables, steps: Floats) -> None:
-    """Fills (N, 2): the probability of each position's tag alone, and given the one before."""
+    """Fill (N, 2) `steps` with the probability of each tag of `path`, ALONE and GIVEN_PREVIOUS."""
     for sequence in range(len(offsets) - 1):
         for t in range(offsets[sequence], offsets[sequence + 1]):
-            steps[t, 0] = steps[t, 1] = tables[0][t, path[t]]
+            steps[t, ALONE] = steps[t, GIVEN_PREVIOUS] = tables.marginals[t, path[t]]
             if t > offsets[sequence]:
-                steps[t, 1] = _next_tag_probability(tables, t, path[t - 1], path[t])
+                steps[t, GIVEN_PREVIOUS] = _next_tag_probability(tables, t, path[t - 1], path[t])
 
 
 @lean_kernel
 def span_probabilities(starts: Ints, ends: Ints, tags: Ints, tables: Tables, result: Floats) -> int:
-    """Returns the first span that is out of range, or -1."""
-    marginals = tables[0]
+    """Fill in the probability of each span's `tags`. Returns the first span that is out of range, or -1."""
+    marginals = tables.marginals
     for span in range(len(starts)):
         if not 0 <= starts[span] <= ends[span] <= len(tags):
             return span
@@ -300,8 +323,11 @@ def span_probabilities(starts: Ints, ends: Ints, tags: Ints, tables: Tables, res
 def likely_spans(
     offsets: Ints, kinds: Ints, threshold: float, tables: Tables
 ) -> list[tuple[int, int, int, float]]:
-    """(start, end, kind, probability) for `kinds` (C, 4), each row the tags B, I, E and S."""
-    marginals = tables[0]
+    """List (start, end, kind, probability) for each span that reaches the threshold.
+
+    Each row of (C, 4) `kinds` holds the B, I, E and S tags of one kind of span.
+    """
+    marginals = tables.marginals
     found = [(0, 0, 0, 0.0) for _ in range(0)]
     for sequence in range(len(offsets) - 1):
         for first in range(offsets[sequence], offsets[sequence + 1]):
@@ -321,26 +347,25 @@ def likely_spans(
     return found
 
 
-@kernel
-def score_paths(
-    scores: Floats, offsets: Ints, path: Ints, transitions: Floats, borders: Floats, result: Floats
-) -> None:
+@lean_kernel
+def score_paths(scores: Floats, offsets: Ints, links: Links, path: Ints, result: Floats) -> None:
+    """Fill (B,) `result` with the score of each sequence's part of `path`."""
     for sequence in range(len(offsets) - 1):
         first, last = offsets[sequence], offsets[sequence + 1] - 1
         score = 0.0
         for t in range(first, last + 1):
             score += scores[t, path[t]]
-            score += borders[(t == first) + 2 * (t == last), path[t]]
+            score += links.borders[AT_START * (t == first) + AT_END * (t == last), path[t]]
             if t > first:
-                score += transitions[path[t - 1], path[t]]
+                score += links.transitions[path[t - 1], path[t]]
         result[sequence] = score
 
 
-@kernel
+@lean_kernel
 def count_paths(
     offsets: Ints, path: Ints, weight: float, tag_counts: Floats, transition_counts: Floats
 ) -> None:
-    """Adds `weight` for each tag and transition taken; `transition_counts` is as in count_transitions."""
+    """Add `weight` for each tag and transition of `path`, to (N, K) and to (B or 1, P, P) counts."""
     for sequence in range(len(offsets) - 1):
         slot = sequence % len(transition_counts)
         for t in range(offsets[sequence], offsets[sequence + 1]):
@@ -349,54 +374,41 @@ def count_paths(
                 transition_counts[slot, path[t - 1], path[t]] += weight
 
 
+@lean_kernel
+def copy_ends(offsets: Ints, rows: Floats, firsts: Floats, lasts: Floats) -> None:
+    """Copy the first and the last of each sequence's (N, K) `rows`, unless it is empty."""
+    for sequence in range(len(offsets) - 1):
+        for tag in range(rows.shape[1] if offsets[sequence] < offsets[sequence + 1] else 0):
+            firsts[sequence, tag] = rows[offsets[sequence], tag]
+            lasts[sequence, tag] = rows[offsets[sequence + 1] - 1, tag]
+
+
 @kernel
 def decode(
     scores: Floats,
     offsets: Ints,
+    links: Links,
+    sharpness: float,
+    tempered: Factors,
     path: Ints,
     steps: Floats,
-    transitions: Floats,
-    borders: Floats,
-    sharpness: float,
-    factors: Floats,
-    factors_transposed: Floats,
-    factor_shift: float,
-    tempered_borders: Floats,
-    floor: float,
-    tolerance: float,
 ) -> bool:
-    """Fills `path` by `viterbi`, and `steps` by `path_steps` with the scores times `sharpness`.
+    """Run `viterbi`, and then `path_steps` on the scores times `sharpness`, in one call from Python.
 
-    False if the offsets are wrong, a sequence has no path, or one needs the pass in logs.
+    Returns False if the offsets are wrong, a sequence has no path, or one needs the pass in logs.
     """
-    size, tags = scores.shape
+    (size, tags), width = scores.shape, len(links.transitions)
     if longest_sequence(offsets, size) < 0:
         return False
-    forward, backward = (
-        np.empty((size, len(factors)), scores.dtype),
-        np.empty((size, len(factors)), scores.dtype),
-    )
-    if viterbi(scores, offsets, transitions, borders, forward, path) >= 0:
+    forward, backward = np.empty((size, width), scores.dtype), np.empty((size, width), scores.dtype)
+    if viterbi(scores, offsets, links, forward, path) >= 0:
         return False
-    tempered, marginals = np.empty((size, tags), scores.dtype), np.empty((size, tags), scores.dtype)
+    sharpened, marginals = np.empty((size, tags), scores.dtype), np.empty((size, tags), scores.dtype)
     for i in range(0, size * tags, LANES):
         sharp = load_first(scores, i, size * tags - i) * repeated(scores, sharpness)
-        simd.store_first(tempered, i, sharp, size * tags - i)
-    if scaled_forward_backward(
-        tempered,
-        offsets,
-        factors,
-        factors_transposed,
-        factor_shift,
-        tempered_borders,
-        floor,
-        tolerance,
-        forward,
-        backward,
-        marginals,
-        np.empty(len(offsets) - 1),
-    ):
+        simd.store_first(sharpened, i, sharp, size * tags - i)
+    tables = Tables(marginals, forward, backward, np.zeros(size, np.bool_), tempered.table, links.transitions)
+    if scaled_forward_backward(sharpened, offsets, tempered, tables, np.empty(len(offsets) - 1, np.float64)):
         return False
-    in_logs = np.zeros(size, np.bool_)
-    path_steps(offsets, path, (marginals, forward, backward, in_logs, factors, transitions), steps)
+    path_steps(offsets, path, tables, steps)
     return True

@@ -18,7 +18,7 @@ Constraints = Sequence[Any]  # allowed (K, K) transitions, (K,) first tags and (
 
 
 def reduced(losses: Tensor, reduction: str, mask: Tensor) -> Tensor:
-    """(B,) losses as they are, summed, or averaged over sequences or over the positions of `mask`."""
+    """Return (B,) losses as they are, summed, or averaged over the sequences or the positions of `mask`."""
     one_of("reduction", reduction, ("none", "sum", "mean", "token_mean"))
     if reduction == "none":
         return losses
@@ -28,7 +28,7 @@ def reduced(losses: Tensor, reduction: str, mask: Tensor) -> Tensor:
 
 
 class Transitions(nn.Module):
-    """What the chain and the lattice layers share: the parameters, the constraints and the back end."""
+    """The base of the chain and lattice layers. It holds their parameters, constraints and back end."""
 
     def __init__(self, num_from: int, num_to: int, constraints: Constraints | None, backend: str) -> None:
         super().__init__()
@@ -45,7 +45,11 @@ class Transitions(nn.Module):
             shapes = [(num_from, num_to), (num_to,), (num_from,)]
             for allowed, shape in zip(constraints, shapes, strict=True):
                 self._forbidden.append(torch.from_numpy(~checked("Constraints", allowed, shape, np.bool_)))
-        for parameter in self.parameters():
+        Transitions.reset_parameters(self)
+
+    def reset_parameters(self) -> None:
+        """Draw the transition, start and end scores anew, uniformly from -0.1 to 0.1."""
+        for parameter in (self.start_transitions, self.end_transitions, self.transitions):
             nn.init.uniform_(parameter, -0.1, 0.1)
 
     def _constrained(self, parameters: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -57,7 +61,7 @@ class Transitions(nn.Module):
         ]
 
     def _parameters_for(self, scores: Tensor) -> list[Tensor]:
-        """The scores and the parameters in one type; half precision is too coarse for sums of logs."""
+        """Return the scores and the parameters in one type, never half precision, which is too coarse."""
         tensors = [scores, self.transitions, self.start_transitions, self.end_transitions]
         dtype = torch.float64 if torch.float64 in (scores.dtype, tensors[1].dtype) else torch.float32
         return [tensor if tensor.dtype == dtype else tensor.to(dtype) for tensor in tensors]
@@ -98,7 +102,7 @@ class CRF(Transitions):
         return f"num_tags={self.num_tags}, objective={self.objective}, constrained={bool(self._forbidden)}"
 
     def _problem(self, emissions: Tensor, mask: Tensor | None) -> tuple[Problem, str]:
-        """The chain that is decoded, and the back end to run it."""
+        """Return the batch with the scores that the objective decodes, and the back end to run it on."""
         mask = checked_mask(emissions, mask, self.num_tags)
         emissions, *parameters = self._parameters_for(emissions)
         if self.objective == "softmax":
@@ -159,7 +163,7 @@ class CRF(Transitions):
         return reduced(losses, reduction, mask)
 
     def log_partition(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """(B,); 0 for an empty sequence."""
+        """Return (B,): the log of the summed exp(score) of all paths, which is 0 for an empty sequence."""
         problem, backend = self._problem(emissions, mask)
         return autograd.log_partition(problem, None, backend)
 
@@ -172,7 +176,7 @@ class CRF(Transitions):
         return torch_chain.path_score(problem, tags)
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """(B, T, K); 0 where masked."""
+        """Return (B, T, K): the probability of each tag at each position, and 0 where masked."""
         return autograd.marginals(*self._problem(emissions, mask))
 
     def pair_marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
@@ -262,7 +266,7 @@ def _hinge(problem: Problem, gold: Tensor, backend: str) -> Tensor:
 
 
 def checked_mask(emissions: Tensor, mask: Tensor | None, columns: int) -> Tensor:
-    """(B, T) bool, once the shapes are known to agree."""
+    """Check the shapes of the emissions and the mask, and return the mask as (B, T) bool."""
     if emissions.dim() != 3 or emissions.shape[2] != columns:
         raise ValueError(
             f"emissions must have shape (batch, length, {columns}), not {tuple(emissions.shape)}."

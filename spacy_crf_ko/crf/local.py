@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from spacy_crf_ko.crf.chain_kernels import AT_END, AT_START, Links
 from spacy_crf_ko.kernels import simd
 from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
@@ -15,16 +16,17 @@ from spacy_crf_ko.kernels.simd import LANES, load, load_first, repeated, store
 
 
 class Normalised:
-    """`scores` (N, K) under which a path's score is its log probability. The tables are a Chain's."""
+    """Holds the (N, K) `scores` under which a path's score is its log probability as an MEMM."""
 
-    def __init__(self, scores: Floats, offsets: Ints, table: Floats, borders: Floats) -> None:
+    def __init__(self, scores: Floats, offsets: Ints, links: Links) -> None:
+        table, transposed, borders = links
         tags, filled = scores.shape[1], offsets[1:] > offsets[:-1]
         self._offsets, self._table, self._firsts = offsets, table, offsets[:-1][filled]
         lasts = offsets[1:][filled] - 1
         self._bordered = scores.copy()
-        self._bordered[self._firsts] += borders[1, :tags]
-        self._bordered[lasts] += borders[2, :tags]
-        self._log_sums = _log_sums(self._bordered, table)  # [t, i] is log Z[t, i]
+        self._bordered[self._firsts] += borders[AT_START, :tags]
+        self._bordered[lasts] += borders[AT_END, :tags]
+        self._log_sums = _log_sums(self._bordered, transposed)  # [t, i] is log Z[t, i]
         self._first_log_sums = _log_sums(self._bordered[self._firsts], np.zeros_like(table))[:, :1]
         charge = np.roll(self._log_sums, -1, axis=0)
         charge[lasts] = 0
@@ -32,7 +34,7 @@ class Normalised:
         self.scores = scores - np.where(charge == -np.inf, np.inf, charge)  # a dead end is forbidden
 
     def backpropagate(self, d_normalised: Floats, d_table: Floats) -> Floats:
-        """The gradient of the raw scores. Adds that of the transitions to (B or 1, P, P) `d_table`."""
+        """Return the raw scores' gradient, and add that of the transitions to (B or 1, P, P) `d_table`."""
         d_scores = d_normalised.copy()
         first_shares = np.exp(self._bordered[self._firsts] - self._first_log_sums)
         d_scores[self._firsts] -= d_normalised[self._firsts].sum(1, keepdims=True) * first_shares
@@ -40,9 +42,10 @@ class Normalised:
         return d_scores
 
 
-def _log_sums(scores: Floats, table: Floats) -> Floats:
+def _log_sums(scores: Floats, transposed: Floats) -> Floats:
+    """Return (N, K): for each position and earlier tag, the log of the total over the position's tags."""
     peaks, masses = np.empty_like(scores), np.empty_like(scores)
-    _sum_rows(scores, table.T.copy(), peaks, masses)
+    _sum_rows(scores, transposed, peaks, masses)
     with np.errstate(divide="ignore"):
         return peaks + np.log(masses)
 

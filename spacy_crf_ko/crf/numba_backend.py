@@ -10,32 +10,33 @@ from torch import Tensor
 from spacy_crf_ko.crf.chain import Chain
 from spacy_crf_ko.crf.flat import UNKNOWN
 from spacy_crf_ko.crf.torch_chain import Problem
-from spacy_crf_ko.kernels.arrays import offsets_of
 
 
 class _Flat:
+    """A padded problem as a `chain` and a flat `batch`, and the way back to padded tensors."""
+
     def __init__(self, problem: Problem) -> None:
-        emissions, transitions, start, end, self.mask = (tensor.numpy(force=True) for tensor in problem)
-        self.device = problem.mask.device
-        self.chain, self.offsets = Chain(transitions, start, end), offsets_of(self.mask.sum(1))
-        self.is_full = self.offsets[-1] == self.mask.size
+        emissions, transitions, start, end, self.mask = [tensor.numpy(force=True) for tensor in problem]
+        self.device = None if problem.mask.is_cpu else problem.mask.device
+        self.chain, (size, length) = Chain(transitions, start, end), self.mask.shape
+        self.kept = self.mask.ravel().nonzero()[0]
+        self.offsets = self.kept.searchsorted(np.arange(0, size * length + 1, length))
         self.batch = (self.flatten(emissions), self.offsets)
 
     def flatten(self, values: NDArray[Any]) -> NDArray[Any]:
         """(B, T, ...) -> (N, ...)"""
-        return values.reshape(self.mask.size, *values.shape[2:]) if self.is_full else values[self.mask]
+        values = values.reshape(self.mask.size, *values.shape[2:])
+        return values if len(self.kept) == len(values) else values.take(self.kept, 0)
 
     def pad(self, values: NDArray[Any], padding: float = 0) -> Tensor:
         """(N, ...) -> (B, T, ...)"""
-        shape = self.mask.shape + values.shape[1:]
-        if self.is_full:
-            return self.tensor(values.reshape(shape))
-        padded = np.full(shape, padding, values.dtype)
-        padded[self.mask] = values
-        return self.tensor(padded)
+        if len(values) < self.mask.size:
+            kept, values = values, np.full((self.mask.size, *values.shape[1:]), padding, values.dtype)
+            values[self.kept] = kept
+        return self.tensor(values.reshape(self.mask.shape + values.shape[1:]))
 
     def tensor(self, values: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
+        return torch.from_numpy(values) if self.device is None else torch.from_numpy(values).to(self.device)
 
 
 def log_partition_and_gradients(problem: Problem, gold: Tensor | None) -> list[Tensor]:

@@ -77,6 +77,10 @@ class SecondOrderCRF(_StateChain):
         self._earlier, self.tag_of = torch.from_numpy(earlier - 1), torch.from_numpy(tag_of)  # -1 opens
         self._links = [torch.from_numpy(states) for states in np.nonzero(tag_of[:, None] == earlier - 1)]
 
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        nn.init.zeros_(self.triples)
+
     def _problem(self, emissions: Tensor, mask: Tensor | None) -> Problem:
         mask = checked_mask(emissions, mask, self.num_tags)
         emissions, *parameters = self._parameters_for(emissions)

@@ -106,6 +106,7 @@ def nbest(problem: Problem, n: int) -> tuple[Tensor, Tensor]:
     return paths, scores
 
 
+@torch.no_grad()
 def viterbi(problem: Problem) -> Tensor:
     return nbest(problem, 1)[0][:, 0].contiguous()
 

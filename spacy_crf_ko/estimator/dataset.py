@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,21 @@ from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints, offsets_of
 from spacy_crf_ko.kernels.compiling import kernel
 
 
+class Gold(NamedTuple):
+    """Item t may have the labels choices[rows[t]]. The first K rows of `choices` are the single labels."""
+
+    rows: Ints  # (N,)
+    choices: Bools  # (K or more, K)
+    weights: Floats  # (B,) one a sequence
+
+
 class Dataset:
-    """Item t may have the labels choices[gold[t]]; the first K rows of `choices` are the single labels."""
+    """Sequences of items with their gold labels, checked and numbered."""
 
     def __init__(
-        self, items: Items, y: Iterable[Sequence[Any]], sample_weight: Any, labels: Sequence[str]
+        self, items: Items, y: Iterable[Iterable[Any]], sample_weight: Any, labels: Sequence[str]
     ) -> None:
-        y, lengths = list(y), np.diff(items.offsets)
+        y, lengths = list(map(list, y)), np.diff(items.offsets)
         if len(y) != len(lengths):
             raise InputError(f"X has {len(lengths)} sequences and y has {len(y)}.")
         for row in np.flatnonzero(lengths != list(map(len, y)))[:1]:
@@ -42,14 +50,15 @@ class Dataset:
         if not self.labels or not self.item_weights.any():
             raise InputError("There is nothing to learn from: y holds no label, or every weight is 0.")
         rows = [*self.labels, *(label for label in sets if not isinstance(label, str))]
-        self.choices: Bools = np.eye(len(rows), len(self.labels), dtype=np.bool_)
+        choices = np.eye(len(rows), len(self.labels), dtype=np.bool_)
         for row in range(len(self.labels), len(rows)):
-            self.choices[row] = np.isin(self.labels, sets[rows[row]]) | (rows[row] is None)
+            choices[row] = np.isin(self.labels, sets[rows[row]]) | (rows[row] is None)
         row_of = {label: row for row, label in enumerate(rows)}
-        self.gold = np.fromiter(map(row_of.get, given, repeat(0)), np.int32, len(given))  # 0 at weight 0
+        chosen = np.fromiter(map(row_of.get, given, repeat(0)), np.int32, len(given))  # 0 at weight 0
+        self.gold = Gold(chosen, choices, self.weights)
 
     def batch(self, sequences: Ints) -> tuple[Ints, Ints]:
-        """The positions of those sequences' items, and offsets into them."""
+        """Return the positions of those sequences' items, and where each sequence begins among them."""
         firsts = self.items.offsets[sequences]
         lengths = self.items.offsets[sequences + 1] - firsts
         offsets = offsets_of(lengths)
@@ -66,16 +75,16 @@ class Dataset:
         scale: float = 1.0,
         rate: float = 1.0,
     ) -> float:
-        """The weighted loss of those sequences under scale * table. Adds rate * its gradient to `into`."""
+        """Return the loss of those sequences under the weights scale * table.
+
+        Adds rate times its gradient to the table `into`. `active` is as in `add_gradient`.
+        """
         positions, offsets = self.batch(sequences)
-        scores, gold, weights = (
-            layout.scores(table, self.items, positions),
-            self.gold[positions],
-            self.weights[sequences],
-        )
+        scores, weights = layout.scores(table, self.items, positions), self.weights[sequences]
         if scale != 1:
             scores *= np.float32(scale)
-        allowed = self.choices[gold] if len(self.choices) > len(self.labels) else gold
+        rows, choices = self.gold.rows[positions], self.gold.choices
+        allowed = choices[rows] if len(choices) > len(self.labels) else rows
         weighted = bool((weights != 1).any())
         losses, d_scores, d_transitions, _, _ = layout.chain(table, objective, scale).losses(
             scores, offsets, allowed, apart=weighted
@@ -86,39 +95,41 @@ class Dataset:
         layout.transitions(into)[:] += (
             d_transitions * layout.transitions(active) if len(active) else d_transitions
         )
-        add_gradient(into, layout.shape, *self.items[:3], positions, d_scores, active)
+        add_gradient(into, layout.cells, self.items, positions, d_scores, active)
         return float(losses @ weights)
 
     def features(self, num_attributes: int, min_freq: float, all_states: bool, all_transitions: bool) -> Ints:
-        """As CRFsuite's: what occurs with a known label, or one of a set, at least `min_freq` times."""
-        labels = len(self.labels)
-        candidates = self.choices & ~self.choices.all(1, keepdims=True)
-        candidates[:labels] = self.choices[:labels]
-        follows = np.ones(len(self.gold) + 1, np.bool_)
+        """Choose the features as CRFsuite does: those that occur at least `min_freq` times.
+
+        An item counts for its label or each of its set, and for none if its label is unknown.
+        """
+        (gold, choices, _), labels = self.gold, len(self.labels)
+        candidates = choices & ~choices.all(1, keepdims=True)
+        candidates[:labels] = choices[:labels]
+        follows = np.ones(len(gold) + 1, np.bool_)
         follows[self.items.offsets] = False
         later, rows = np.flatnonzero(follows), len(candidates)
         pairs = np.bincount(
-            self.gold[later - 1].astype(np.int64) * rows + self.gold[later],
-            self.item_weights[later],
-            rows * rows,
+            gold[later - 1].astype(np.int64) * rows + gold[later], self.item_weights[later], rows * rows
         )
         moves = (candidates.T @ pairs.reshape(rows, rows) @ candidates).ravel()
         transitions = np.flatnonzero(((moves > 0) | all_transitions) & (moves >= min_freq)) - labels * labels
         if all_states and min_freq <= 0:
             return np.concatenate([transitions, np.arange(num_attributes * labels)])
         seen = np.zeros((num_attributes, -(-labels // 8)), np.uint8)
-        _mark_states(*self.items[:2], self.gold, self.item_weights, np.packbits(candidates, 1), seen)
+        _mark_states(self.items, gold, self.item_weights, np.packbits(candidates, 1), seen)
         states = _set_bits(seen, labels)
         if min_freq > 0:
             layout = Layout(states, labels, np.zeros(num_attributes, np.int64))
-            totals, shares = layout.table(), candidates[self.gold] * self.item_weights[:, None]
-            entries = self.items.bounds, layout.renumbered[self.items.attributes], np.abs(self.items.values)
-            add_gradient(totals, layout.shape, *entries, np.arange(len(shares)), shares, totals[:0])
+            totals, shares = layout.table(), candidates[gold] * self.item_weights[:, None]
+            bounds, attributes, values, offsets = self.items
+            items = Items(bounds, layout.renumbered[attributes], np.abs(values), offsets)
+            add_gradient(totals, layout.cells, items, np.arange(len(shares)), shares, totals[:0])
             states = np.sort(states[layout.placement[totals[layout.slots] >= min_freq]])
         return np.concatenate([transitions, states])
 
     def renumber(self, layout: Layout) -> None:
-        """Gives the attributes the layout's numbers, and drops the entries that can't score."""
+        """Give the attributes the layout's numbers, and drop the entries that can't score."""
         bounds, attributes, values, offsets = self.items
         kept = _compact(bounds, attributes, values, layout.renumbered)
         self.items = Items(bounds, attributes[:kept], values[:kept], offsets)
@@ -136,9 +147,9 @@ def _members(label: Any) -> list[str]:
 
 
 @kernel
-def _mark_states(
-    bounds: Ints, attributes: Ints, gold: Ints, weights: Floats, label_bits: Ints, seen: Ints
-) -> None:
+def _mark_states(items: Items, gold: Ints, weights: Floats, label_bits: Ints, seen: Ints) -> None:
+    """Set, in each attribute's row of `seen`, the bits of the labels that it occurs with."""
+    bounds, attributes = items.bounds, items.attributes
     for t in range(len(gold)):
         for byte in range(seen.shape[1]):
             if weights[t] > 0 and label_bits[gold[t], byte]:
@@ -147,7 +158,7 @@ def _mark_states(
 
 
 def _set_bits(seen: Any, labels: int) -> Ints:
-    """row * labels + bit for each set bit, in order, without unpacking the zeros."""
+    """Return row * labels + bit for each set bit, in order, without unpacking the bytes that are 0."""
     cells = np.flatnonzero(seen)
     which, bit = np.divmod(np.flatnonzero(np.unpackbits(seen.ravel()[cells])), 8)
     row, byte = np.divmod(cells[which], seen.shape[1])
@@ -156,6 +167,7 @@ def _set_bits(seen: Any, labels: int) -> Ints:
 
 @kernel
 def _compact(bounds: Ints, attributes: Ints, values: Floats, renumbered: Ints) -> int:
+    """Do `Dataset.renumber` in place, and return the number of entries that are kept."""
     kept = first = 0
     for t in range(1, len(bounds)):
         for entry in range(first, bounds[t]):

@@ -1,14 +1,14 @@
 """A CRF over feature dicts, with sklearn-crfsuite's interface."""
 
 import json
+import math
 import time
-import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator import lbfgs, perceptron, sgd
 from spacy_crf_ko.estimator.dataset import Dataset
 from spacy_crf_ko.estimator.layout import Layout
+from spacy_crf_ko.estimator.log import TrainingLog, held_out_figures
 from spacy_crf_ko.estimator.model import Model
 from spacy_crf_ko.estimator.settings import resolve
 from spacy_crf_ko.estimator.vocabulary import Vocabulary
@@ -26,26 +27,17 @@ from spacy_crf_ko.features.crfpp import CrfppTemplates
 from spacy_crf_ko.formats.atomic import atomic_path
 from spacy_crf_ko.kernels.arrays import Floats, Ints
 
-Sequences = Iterable[Sequence[Any]]
+Sequences = Iterable[Iterable[Any]]
 _FORMAT_VERSION = 1
+_PRINTED = ("num", "time", "loss", "active_features", "feature_norm", "avg_f1", "item_accuracy_float")
 _BATCH = 256  # sequences predicted at a time
 
 
-@dataclass
-class TrainingLog:
-    """For each iteration: num, loss, active_features, time, and item_accuracy_float on held-out data."""
-
-    iterations: list[dict[str, float]] = field(default_factory=list)
-
-    @property
-    def last_iteration(self) -> dict[str, float] | None:
-        return self.iterations[-1] if self.iterations else None
-
-
 class CRFEstimator(BaseEstimator):
-    """X is sequences of feature dicts, and y sequences of labels. docs/estimator.md has each parameter.
+    """A scikit-learn estimator that labels sequences. X is sequences of feature dicts, and y of labels.
 
-    Those up to `trainer_cls` are sklearn-crfsuite's, with None for the algorithm's default.
+    The parameters up to `trainer_cls` are sklearn-crfsuite's, with None for the algorithm's default.
+    docs/estimator.md explains them all.
     """
 
     def __init__(
@@ -106,12 +98,8 @@ class CRFEstimator(BaseEstimator):
         vocabulary = Vocabulary(earlier.vocabulary.names() if earlier else ())
         items = vocabulary.encode(_expanded(X, templates), grow=True)
         data = Dataset(items, y, sample_weight, earlier.labels if earlier else ())
-        features = data.features(
-            vocabulary.size,
-            settings.min_freq,
-            bool(self.all_possible_states),
-            bool(self.all_possible_transitions),
-        )
+        unseen_too = bool(self.all_possible_states), bool(self.all_possible_transitions)
+        features = data.features(vocabulary.size, settings.min_freq, *unseen_too)
         if templates and not templates.has_transitions:
             features = features[features >= 0]
         weights = np.zeros(len(features), np.float32)
@@ -127,31 +115,33 @@ class CRFEstimator(BaseEstimator):
             held_out = Dataset(vocabulary.encode(_expanded(X_dev, templates)), y_dev, None, data.labels)
             held_out.renumber(layout)
         weights, self.training_log_ = self._train(data, held_out, layout, weights[layout.placement], settings)
-        self.model_, self.templates_ = (
-            Model.pruned(data.labels, vocabulary, layout, weights, self.objective),
-            templates,
-        )
+        self.model_ = Model.pruned(data.labels, vocabulary, layout, weights, self.objective)
+        self.templates_ = templates
         return self
 
     def _train(
         self, data: Dataset, held_out: Dataset | None, layout: Layout, weights: Floats, settings: Any
     ) -> tuple[Floats, TrainingLog]:
         trainer: Any = {"lbfgs": lbfgs, "l2sgd": sgd}.get(settings.algorithm, perceptron)
-        log, lowest, clock = TrainingLog(), [np.inf], time.perf_counter()
+        log, lowest, clock = TrainingLog([], len(weights)), [np.inf], time.perf_counter()
         steps = islice(trainer.train(data, layout, weights, settings), settings.max_iterations)
-        for number, (loss, weights) in enumerate(steps, 1):
-            if not np.isfinite(loss):
+        for number, (weights, figures) in enumerate(steps, 1):
+            if not np.isfinite(loss := figures["loss"]):
                 raise InputError("Training diverged. Scale down any features that have very large values.")
-            entry = {"num": number, "loss": loss, "active_features": int(np.count_nonzero(weights != 0))}
+            sizes = {
+                "active_features": int(np.count_nonzero(weights != 0)),
+                "feature_norm": lbfgs.length_of(weights),
+            }
+            entry = {"num": number, **figures, **sizes, "scores": {}}
             if held_out:
                 table = layout.table(weights)
-                scores = layout.scores(table, held_out.items, np.arange(len(held_out.gold)))
+                scores = layout.scores(table, held_out.items, np.arange(len(held_out.gold.rows)))
                 path = layout.chain(table, self.objective).viterbi(scores, held_out.items.offsets)
-                entry["item_accuracy_float"] = float(held_out.choices[held_out.gold, path].mean())
+                entry |= held_out_figures(held_out, path)
             entry["time"], clock = time.perf_counter() - clock, time.perf_counter()
             log.iterations.append(entry)
             if self.verbose:
-                print("  ".join(f"{name}={round(value, 4)}" for name, value in entry.items()))
+                print("  ".join(f"{name}={round(entry[name], 4)}" for name in _PRINTED if name in entry))
             lowest.append(min(lowest[-1], loss))
             may_stop = trainer is not perceptron and 0 < settings.period < number
             if may_stop and lowest[-1 - settings.period] - lowest[-1] < settings.delta * loss:
@@ -168,7 +158,7 @@ class CRFEstimator(BaseEstimator):
         return self.model_
 
     def _batches(self, X: Sequences) -> Iterable[tuple[Floats, Ints]]:
-        """Scores and offsets, a few sequences at a time so that they stay in the processor's cache."""
+        """Yield scores and offsets, a few sequences at a time so that they stay in the processor's cache."""
         model, sequences, done = self._model, iter(_expanded(X, self.templates_)), 0
         while batch := list(islice(sequences, _BATCH)):
             yield model.scores(batch, done)
@@ -178,9 +168,8 @@ class CRFEstimator(BaseEstimator):
         """An array with a list of labels for each sequence."""
         model, results = self._model, []
         for scores, offsets in self._batches(X):
-            results += _parted(
-                list(map(model.labels.__getitem__, model.chain.viterbi(scores, offsets).tolist())), offsets
-            )
+            path = model.chain.viterbi(scores, offsets).tolist()
+            results += _parted(list(map(model.labels.__getitem__, path)), offsets)
         return np.fromiter(results, object, len(results))
 
     def predict_marginals(self, X: Sequences) -> NDArray[np.object_]:
@@ -196,15 +185,14 @@ class CRFEstimator(BaseEstimator):
         """For each sequence, up to `n` (labels, probability), the most probable first."""
         model, results = self._model, []
         for batch in self._batches(X):
-            for paths, total in zip(
-                model.chain.nbest(*batch, n), model.chain.posterior(*batch).log_partition, strict=True
-            ):
-                results.append(
-                    [
-                        ([model.labels[tag] for tag in path], min(1.0, float(np.exp(score - total))))
-                        for path, score in paths
-                    ]
-                )
+            totals = model.chain.posterior(*batch).log_partition.tolist()
+            results += [
+                [
+                    ([model.labels[tag] for tag in path], min(1.0, math.exp(score - total)))
+                    for path, score in paths
+                ]
+                for paths, total in zip(model.chain.nbest(*batch, n), totals, strict=True)
+            ]
         return results
 
     def predict_single(self, xseq: Sequence[Any]) -> list[str]:
@@ -272,13 +260,8 @@ class CRFEstimator(BaseEstimator):
             header, default=lambda value: value.item() if isinstance(value, np.generic) else str(value)
         )
         with atomic_path(path) as temporary, open(temporary, "wb") as file:
-            np.savez_compressed(
-                file,
-                header=np.frombuffer(text.encode(), np.uint8),
-                features=features,
-                weights=weights,
-                frequency=frequency,
-            )
+            encoded = np.frombuffer(text.encode(), np.uint8)
+            np.savez_compressed(file, header=encoded, features=features, weights=weights, frequency=frequency)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -291,22 +274,13 @@ class CRFEstimator(BaseEstimator):
             estimator = cls(**header["parameters"])
             estimator.model_ = Model(header["labels"], header["names"], *arrays, header["objective"])
             estimator.templates_ = CrfppTemplates(header["templates"]) if header["templates"] else None
-        except (
-            OSError,
-            EOFError,
-            ValueError,
-            KeyError,
-            IndexError,
-            TypeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
+        except (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile, zlib.error) as error:
             raise InputError(f"{path}: not a model that CRFEstimator.save wrote ({error})") from error
         return estimator
 
 
 def _expanded(X: Sequences, templates: CrfppTemplates | None) -> Sequences:
-    return X if templates is None else map(templates.expand, X)
+    return X if templates is None else map(templates.expand, map(list, X))
 
 
 def _parted(values: list[Any], offsets: Ints) -> list[list[Any]]:

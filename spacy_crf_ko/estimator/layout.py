@@ -4,24 +4,35 @@ The table opens with the (P, P) transitions, for K labels padded to P. The first
 have a row of P each, and are added as vectors. The rest keep only the labels that they have features for.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from spacy_crf_ko.crf.chain import Chain
 from spacy_crf_ko.estimator.vocabulary import Items
 from spacy_crf_ko.kernels import simd
 from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import kernel
+from spacy_crf_ko.kernels.compiling import lean_kernel
 from spacy_crf_ko.kernels.simd import LANES, aligned_zeros, load, prefetch, repeated
 
-Shape = tuple[int, int, Ints, Ints]  # P, dense, where each attribute starts, each cell's label
 _CACHED = 1 << 18  # in a table of more cells than this, rows are fetched ahead
 _AHEAD = np.uint64(48)
 
 
-class Layout:
-    """`slots` are the cells that are features; `features` gives them as attribute * K + label.
+class Cells(NamedTuple):
+    """A layout as the kernels read it."""
 
-    Transitions come first in both, as attributes -K to -1.
+    width: int  # P
+    dense: int  # how many attributes have a whole row
+    starts: Ints  # where each attribute's cells begin
+    labels: Ints  # each cell's label, or -1 if it is no feature
+
+
+class Layout:
+    """The place of each feature's weight in the table.
+
+    A feature is numbered attribute * K + label, and a transition counts as a feature of an attribute from
+    -K to -1. The weight of features[i] lies in the cell slots[i].
     """
 
     def __init__(self, features: Ints, num_labels: int, frequency: Ints) -> None:
@@ -52,15 +63,15 @@ class Layout:
         self.slots, self.features = slots[self.placement], (attributes * num_labels + labels)[self.placement]
         cell_labels = np.full(starts[-1], -1, np.int32)
         cell_labels[slots] = labels
-        self.shape: Shape = (width, int(np.count_nonzero(is_dense[used])), starts, cell_labels)
+        self.cells = Cells(width, int(np.count_nonzero(is_dense[used])), starts, cell_labels)
 
     def table(self, weights: Floats | float = 0.0) -> Floats:
-        table = aligned_zeros(1, len(self.shape[3]), np.float32)[0]
+        table = aligned_zeros(1, len(self.cells.labels), np.float32)[0]
         table[self.slots] = weights
         return table
 
     def transitions(self, table: Floats) -> Floats:
-        """(K, K), a view."""
+        """Return a (K, K) view of the table's transitions."""
         return table[: self.width**2].reshape(self.width, self.width)[: self.num_labels, : self.num_labels]
 
     def chain(self, table: Floats, objective: str, scale: float = 1.0) -> Chain:
@@ -69,23 +80,15 @@ class Layout:
         return Chain(self.transitions(table) * np.float32(scale), zeros, zeros, objective)
 
     def scores(self, table: Floats, items: Items, positions: Ints) -> Floats:
-        """(len(positions), K)"""
+        """Return each label's score for the items at those positions, as (len(positions), K)."""
         scores = np.empty((len(positions), self.num_labels), np.float32)
-        score_items(table, self.shape, items.bounds, items.attributes, items.values, positions, scores)
+        score_items(table, self.cells, items, positions, scores)
         return scores
 
 
-@kernel
-def score_items(
-    table: Floats,
-    shape: Shape,
-    bounds: Ints,
-    attributes: Ints,
-    values: Floats,
-    positions: Ints,
-    scores: Floats,
-) -> None:
-    width, dense, starts, cell_labels = shape
+@lean_kernel
+def score_items(table: Floats, cells: Cells, items: Items, positions: Ints, scores: Floats) -> None:
+    (width, dense, starts, cell_labels), (bounds, attributes, values, _) = cells, items
     labels, last, is_large = scores.shape[1], np.uint64(len(attributes) - 1), len(table) > _CACHED
     for row in range(len(positions)):
         first, stop = bounds[positions[row]], bounds[positions[row] + 1]
@@ -113,22 +116,15 @@ def score_items(
                     scores[row, cell_labels[cell]] += values[entry] * table[cell]
 
 
-@kernel
+@lean_kernel
 def add_gradient(
-    table: Floats,
-    shape: Shape,
-    bounds: Ints,
-    attributes: Ints,
-    values: Floats,
-    positions: Ints,
-    d_scores: Floats,
-    active: Floats,
+    table: Floats, cells: Cells, items: Items, positions: Ints, d_scores: Floats, active: Floats
 ) -> None:
-    """Adds what (len(positions), K) `d_scores` give each weight.
+    """Add to the table each weight's gradient, given the (len(positions), K) gradient of the scores.
 
     `active` is a table with 1 for features. If it is empty, other cells of dense rows get a share too.
     """
-    width, dense, starts, cell_labels = shape
+    (width, dense, starts, cell_labels), (bounds, attributes, values, _) = cells, items
     labels, last, is_large = d_scores.shape[1], np.uint64(len(attributes) - 1), len(table) > _CACHED
     for row in range(len(positions)):
         first, stop = bounds[positions[row]], bounds[positions[row] + 1]
@@ -156,10 +152,10 @@ def add_gradient(
                     table[cell] += values[entry] * d_scores[row, cell_labels[cell]]
 
 
-@kernel
-def cell_of(shape: Shape, attribute: int, label: int) -> int:
-    """-1 if that is no feature."""
-    _, dense, starts, cell_labels = shape
+@lean_kernel
+def cell_of(cells: Cells, attribute: int, label: int) -> int:
+    """Return the cell of an attribute's weight for a label, or -1 if they are no feature."""
+    _, dense, starts, cell_labels = cells
     if 0 <= attribute < dense:
         return starts[attribute] + label if cell_labels[starts[attribute] + label] >= 0 else -1
     if attribute >= 0:

@@ -9,14 +9,15 @@ import numpy as np
 
 from spacy_crf_ko.estimator.dataset import Dataset
 from spacy_crf_ko.estimator.layout import Layout
+from spacy_crf_ko.estimator.log import Step
 from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
 
 _BATCH_CELLS = 1 << 17  # positions times padded labels: what stays in the processor's cache
 
 
-def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[tuple[float, Floats]]:
-    """Yields the loss and the weights after each iteration, until the gradient is small."""
+def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[Step]:
+    """Yield the weights after each iteration, until the gradient is small."""
     ends = data.items.offsets[1:]
     shares = _split(np.arange(len(ends)), ends * settings.n_jobs // (ends[-1] + 1))
     batches = [_split(share, ends[share] // max(_BATCH_CELLS // layout.width, 512)) for share in shares]
@@ -49,16 +50,13 @@ def _split(sequences: Ints, groups: Ints) -> list[Ints]:
 
 def _minimise(
     evaluate: Callable[[Floats], tuple[float, Floats]], weights: Floats, settings: Any
-) -> Iterator[tuple[float, Floats]]:
+) -> Iterator[Step]:
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=settings.num_memories)
     loss, gradient = evaluate(weights)
-    while True:
-        descent = _steepest_descent(weights, gradient, settings.c1)
-        norm = _dot(descent, descent) ** 0.5
-        if norm <= settings.epsilon * max(1.0, _dot(weights, weights) ** 0.5):
-            return
+    descent = _steepest_descent(weights, gradient, settings.c1)
+    while (norm := length_of(descent)) > settings.epsilon * max(1.0, length_of(weights)):
         direction, step = _direction(descent, history), 1.0 if history else 1 / norm
-        for _ in range(settings.max_linesearch):
+        for trials in range(1, settings.max_linesearch + 1):  # noqa: B007
             trial = np.empty_like(weights)
             promised = _advance(weights, direction, descent, step, settings.c1 > 0, trial)
             trial_loss, trial_gradient = evaluate(trial)
@@ -74,11 +72,17 @@ def _minimise(
         if (curvature := _dot(moved, change)) > 0:
             history.append((moved, change, curvature))
         weights, gradient, loss = trial, trial_gradient, trial_loss
-        yield loss, weights
+        descent = _steepest_descent(weights, gradient, settings.c1)
+        search = {"linesearch_trials": trials, "linesearch_step": step}
+        yield weights, {"loss": loss, "error_norm": length_of(descent), **search}
+
+
+def length_of(vector: Floats) -> float:
+    return _dot(vector, vector) ** 0.5
 
 
 def _direction(descent: Floats, history: deque[tuple[Floats, Floats, float]]) -> Floats:
-    """The two-loop recursion."""
+    """Multiply `descent` by the inverse Hessian that the history suggests, by the two-loop recursion."""
     direction, shares = descent.copy(), []
     for moved, change, curvature in reversed(history):
         shares.append(_dot(moved, direction) / curvature)
@@ -92,7 +96,7 @@ def _direction(descent: Floats, history: deque[tuple[Floats, Floats, float]]) ->
 
 @kernel
 def _dot(first: Floats, second: Floats) -> float:
-    """In float64, and without BLAS, whose idle threads would spin on the cores that the batches need."""
+    """Sum in float64. BLAS is avoided, as its idle threads would spin on the cores that the batches need."""
     total = 0.0
     for i in range(len(first)):
         total += np.float64(first[i]) * second[i]

@@ -1,6 +1,6 @@
 """A trained model: its labels, its attributes' names and the weights that are not zero."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from spacy_crf_ko.kernels.arrays import Floats, Ints
 
 
 class Model:
-    """`features` are attribute * K + label, with the K labels as attributes -K to -1 for transitions."""
+    """A fitted CRF. `features` are numbered as in `Layout`, and `frequency` counts each attribute's uses."""
 
     def __init__(
         self,
@@ -24,11 +24,8 @@ class Model:
         objective: str,
     ) -> None:
         order = np.argsort(features, kind="stable")
-        self.labels, self.objective, self.layout = (
-            labels,
-            objective,
-            Layout(features[order], len(labels), frequency),
-        )
+        self.labels, self.objective = labels, objective
+        self.layout = Layout(features[order], len(labels), frequency)
         self.vocabulary = Vocabulary(list(map(names.__getitem__, self.layout.order.tolist())))
         self.weights = weights[order][self.layout.placement]
         self.table = self.layout.table(self.weights)
@@ -38,40 +35,28 @@ class Model:
     def pruned(
         cls, labels: list[str], vocabulary: Vocabulary, layout: Layout, weights: Floats, objective: str
     ) -> "Model":
-        """From a training layout, whose `order` refers to `vocabulary`."""
+        """Make a model of the trained weights that are not zero. The layout was made with `vocabulary`."""
         kept = np.flatnonzero(weights)
         attributes, columns = np.divmod(layout.features[kept], len(labels))
         used, attributes[attributes >= 0] = np.unique(attributes[attributes >= 0], return_inverse=True)
-        names = vocabulary.names(layout.order[used])
-        return cls(
-            labels,
-            names,
-            attributes * len(labels) + columns,
-            weights[kept],
-            layout.frequency[used],
-            objective,
-        )
+        names, features = vocabulary.names(layout.order[used]), attributes * len(labels) + columns
+        return cls(labels, names, features, weights[kept], layout.frequency[used], objective)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, self.arguments()
 
     def arguments(self) -> tuple[list[str], list[str], Ints, Floats, Ints, str]:
-        return (
-            self.labels,
-            self.vocabulary.names(),
-            self.layout.features,
-            self.weights,
-            self.layout.frequency,
-            self.objective,
-        )
+        """Return what the constructor needs to make this model again."""
+        names, layout = self.vocabulary.names(), self.layout
+        return self.labels, names, layout.features, self.weights, layout.frequency, self.objective
 
-    def scores(self, sequences: Iterable[Sequence[Any]], first: int) -> tuple[Floats, Ints]:
-        """(N, K) and offsets. Messages number the sequences from `first`."""
+    def scores(self, sequences: Iterable[Iterable[Any]], first: int) -> tuple[Floats, Ints]:
+        """Return the items' (N, K) scores and the offsets. Errors count the sequences from `first`."""
         items = self.vocabulary.encode(sequences, first=first)
         return self.layout.scores(self.table, items, np.arange(items.offsets[-1])), items.offsets
 
     def features_among(self, num_labels: int) -> Ints:
-        """The features' numbers once more labels have followed the present ones."""
+        """Return the numbers that the features have once labels are added, to make `num_labels` in all."""
         attributes, columns = np.divmod(self.layout.features, len(self.labels))
         return (
             np.where(attributes < 0, attributes + len(self.labels) - num_labels, attributes) * num_labels
@@ -90,9 +75,5 @@ class Model:
         chosen = (self.layout.features < 0) == transitions
         attributes, columns = np.divmod(self.layout.features[chosen], len(self.labels))
         names = self.labels if transitions else self.vocabulary.names()
-        keys = zip(
-            map(names.__getitem__, attributes.tolist()),
-            map(self.labels.__getitem__, columns.tolist()),
-            strict=True,
-        )
-        return dict(zip(keys, self.weights[chosen].tolist(), strict=True))
+        rows = zip(attributes.tolist(), columns.tolist(), self.weights[chosen].tolist(), strict=True)
+        return {(names[attribute], self.labels[column]): weight for attribute, column, weight in rows}

@@ -2,83 +2,68 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.crf.chain_kernels import viterbi
-from spacy_crf_ko.estimator.dataset import Dataset
-from spacy_crf_ko.estimator.layout import Layout, Shape, cell_of, score_items
-from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints
+from spacy_crf_ko.crf.chain_kernels import Links, viterbi
+from spacy_crf_ko.estimator.dataset import Dataset, Gold
+from spacy_crf_ko.estimator.layout import Cells, Layout, cell_of, score_items
+from spacy_crf_ko.estimator.log import Step
+from spacy_crf_ko.estimator.vocabulary import Items
+from spacy_crf_ko.kernels.arrays import Floats, Ints
 from spacy_crf_ko.kernels.compiling import kernel
 
 _PA, _PA_I, _PA_II, _PERCEPTRON, _AROW = range(5)
 
 
-def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[tuple[float, Floats]]:
-    """Yields the sum of the sequences' error rates, and the weights, after each epoch."""
+class _Learner(NamedTuple):
+    """An update rule's settings, and its tables, which are all in the layout of the weights."""
+
+    rule: int
+    aggressiveness: float
+    error_sensitive: bool
+    gamma: float
+    table: Floats
+    dated: Floats  # the sum of each update times its step, from which the mean over all steps follows
+    variance: Floats
+    difference: Floats  # the features of the truth less those of the guess; zeros between updates
+
+
+def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[Step]:
+    """Yield the weights after each epoch. The loss is the sum of the sequences' error rates."""
     rule = {"pa": settings.pa_type, "ap": _PERCEPTRON, "arow": _AROW}[settings.algorithm]
     averages = rule == _PERCEPTRON or (rule != _AROW and settings.averaging)
-    table, dated, variance = (
-        layout.table(weights),
-        np.zeros(len(layout.shape[3])),
-        layout.table(settings.variance),
-    )
-    transitions = table[: layout.width**2].reshape(layout.width, layout.width)
+    table, width = layout.table(weights), layout.width
+    tables = table, np.zeros(len(table)), layout.table(settings.variance), layout.table()
+    learner = _Learner(rule, settings.c, settings.error_sensitive, settings.gamma, *tables)
+    transitions = table[: width**2].reshape(width, width)
     transitions[layout.num_labels :] = transitions[:, layout.num_labels :] = -np.inf
+    links = Links(transitions, transitions.T.copy(), np.zeros((4, width), np.float32))
     count, random = len(data.weights), np.random.default_rng(settings.random_state)
-    options = rule, float(settings.c), bool(settings.error_sensitive), float(settings.gamma)
     for number in range(settings.max_iterations):
-        gold = data.gold, data.choices, data.weights
-        loss = _epoch(
-            *data.items,
-            *gold,
-            random.permutation(count),
-            number * count,
-            options,
-            layout.shape,
-            table,
-            transitions,
-            dated,
-            variance,
-        )
-        # `dated` sums each update times its step, from which the mean over all steps follows.
-        late = dated[layout.slots] / ((number + 1) * count) if averages else 0
-        yield loss, (table[layout.slots] - late).astype(np.float32)
+        order = random.permutation(count)
+        loss = _epoch(data.items, data.gold, order, number * count, layout.cells, links, learner)
+        late = learner.dated[layout.slots] / ((number + 1) * count) if averages else 0
+        yield (table[layout.slots] - late).astype(np.float32), {"loss": loss}
         if loss / count < settings.epsilon:
             return
 
 
 @kernel
 def _epoch(
-    bounds: Ints,
-    attributes: Ints,
-    values: Floats,
-    offsets: Ints,
-    gold: Ints,
-    choices: Bools,
-    weights: Floats,
-    order: Ints,
-    step: int,
-    options: tuple[int, float, bool, float],
-    shape: Shape,
-    table: Floats,
-    transitions: Floats,
-    dated: Floats,
-    variance: Floats,
+    items: Items, gold: Gold, order: Ints, step: int, cells: Cells, links: Links, learner: _Learner
 ) -> float:
-    width, labels, loss = shape[0], choices.shape[1], 0.0
-    borders, whole, difference = (
-        np.zeros((4, width), np.float32),
-        np.zeros(2, np.int64),
-        np.zeros(len(table), np.float32),
-    )
+    """Decode the sequences in that order, and learn from each that comes out wrong."""
+    bounds, attributes, values, offsets = items
+    width, choices, labels, loss = cells.width, gold.choices, gold.choices.shape[1], 0.0
+    whole, difference = np.zeros(2, np.int64), learner.difference
     for index in range(len(order)):
         first, length = offsets[order[index]], offsets[order[index] + 1] - offsets[order[index]]
         scores, scratch = np.empty((length, labels), np.float32), np.empty((length, width), np.float32)
-        score_items(table, shape, bounds, attributes, values, np.arange(first, first + length), scores)
-        whole[1], guess, truth = length, np.zeros(length, np.int32), gold[first : first + length].copy()
-        viterbi(scores, whole, transitions, borders, scratch, guess)
+        score_items(learner.table, cells, items, np.arange(first, first + length), scores)
+        whole[1], guess, truth = length, np.zeros(length, np.int32), gold.rows[first : first + length].copy()
+        viterbi(scores, whole, links, scratch, guess)
         errors, partial = 0, False
         for t in range(length):
             errors += not choices[truth[t], guess[t]]
@@ -90,49 +75,32 @@ def _epoch(
                 for label in range(labels):
                     scores[t, label] = scores[t, label] if choices[truth[t], label] else -math.inf
                 truth[t] = 0
-            viterbi(scores, whole, transitions, borders, scratch, truth)
-        cells, touched = np.empty(2 * (bounds[first + length] - bounds[first] + length), np.int64), 0
+            viterbi(scores, whole, links, scratch, truth)
+        touched, count = np.empty(2 * (bounds[first + length] - bounds[first] + length), np.int64), 0
         for path, sign in ((truth, 1.0), (guess, -1.0)):
             for t in range(length):
-                if t and shape[3][path[t - 1] * width + path[t]] >= 0:
-                    cells[touched] = path[t - 1] * width + path[t]
-                    difference[cells[touched]] += sign
-                    touched += 1
+                if t and cells.labels[path[t - 1] * width + path[t]] >= 0:
+                    touched[count] = path[t - 1] * width + path[t]
+                    difference[touched[count]] += sign
+                    count += 1
                 for entry in range(bounds[first + t], bounds[first + t + (truth[t] != guess[t])]):
-                    cell = cell_of(shape, attributes[entry], path[t])
+                    cell = cell_of(cells, attributes[entry], path[t])
                     if cell >= 0:
-                        cells[touched] = cell
+                        touched[count] = cell
                         difference[cell] += sign * values[entry]
-                        touched += 1
-        _update(
-            cells[:touched],
-            difference,
-            errors,
-            weights[order[index]],
-            step + index,
-            options,
-            table,
-            dated,
-            variance,
-        )
-        loss += weights[order[index]] * errors / length
+                        count += 1
+        _update(touched[:count], errors, gold.weights[order[index]], step + index, learner)
+        for cell in touched[:count]:
+            if cell < width * width:
+                links.transposed[cell % width, cell // width] = learner.table[cell]
+        loss += gold.weights[order[index]] * errors / length
     return loss
 
 
 @kernel
-def _update(
-    cells: Ints,
-    difference: Floats,
-    errors: int,
-    weight: float,
-    step: int,
-    options: tuple[int, float, bool, float],
-    table: Floats,
-    dated: Floats,
-    variance: Floats,
-) -> None:
-    """Moves along the features of the truth less those of the guess, and zeroes that `difference` again."""
-    rule, aggressiveness, error_sensitive, gamma = options
+def _update(cells: Ints, errors: int, weight: float, step: int, learner: _Learner) -> None:
+    """Move the weights of those cells along the learner's `difference`, and zero that again."""
+    rule, aggressiveness, error_sensitive, gamma, table, dated, variance, difference = learner
     changes, deficit, norm = np.empty(len(cells)), 0.0, 0.0
     for i in range(len(cells)):
         changes[i], difference[cells[i]] = difference[cells[i]], 0.0

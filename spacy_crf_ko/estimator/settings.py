@@ -1,7 +1,8 @@
 """The estimator's parameters, checked and with CRFsuite's defaults filled in."""
 
+import math
 import sys
-from numbers import Integral, Real
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -45,20 +46,15 @@ _ALGORITHMS: dict[str, dict[str, Any]] = {
     "arow": {"max_iterations": 100, "epsilon": 0.0, "variance": 1.0, "gamma": 1.0},
 }
 _OBJECTIVES = {"lbfgs": ("likelihood", "local", "softmax"), "l2sgd": OBJECTIVES}
-_ABOVE_ZERO = {
-    "max_iterations",
-    "num_memories",
-    "max_linesearch",
-    "c",
-    "variance",
-    "gamma",
-    "calibration_eta",
-    "calibration_rate",
-}
+_LONG_NAMES = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}
+_ABOVE_ZERO = {"max_iterations", "num_memories", "max_linesearch", "c", "variance", "gamma"}
+_ABOVE_ZERO |= {"calibration_eta", "calibration_rate"}
 
 
 def resolve(parameters: dict[str, Any]) -> SimpleNamespace:
-    algorithm = one_of("algorithm", parameters["algorithm"] or "lbfgs", tuple(_ALGORITHMS))
+    """Return the settings that training uses, or raise if a parameter is wrong."""
+    algorithm = str(parameters["algorithm"] or "lbfgs").lower()
+    algorithm = one_of("algorithm", _LONG_NAMES.get(algorithm, algorithm), tuple(_ALGORITHMS))
     one_of(
         f"With {algorithm}, objective", parameters["objective"], _OBJECTIVES.get(algorithm, OBJECTIVES[:1])
     )
@@ -78,18 +74,17 @@ def resolve(parameters: dict[str, Any]) -> SimpleNamespace:
             continue
         if name not in own:
             raise InputError(f"{algorithm} has no parameter {name}; it has {', '.join(own)}.")
-        if type(default) in (int, float):
-            is_whole = isinstance(default, int)
-            if (
-                not isinstance(value, Integral if is_whole else Real)
-                or not 0 <= float(value) < float("inf")
-                or (name in _ABOVE_ZERO and value == 0)
-            ):
-                kind = "a whole number" if is_whole else "a number"
-                raise InputError(
-                    f"{name} must be {kind} {'above' if name in _ABOVE_ZERO else 'from'} 0, not {value!r}."
-                )
-        settings[name] = type(default)(value)
+        kind = type(default)
+        settings[name] = _number(name, value, kind) if kind in (int, float) else kind(value)
     one_of("linesearch", str(settings["linesearch"]), ("MoreThuente", "Backtracking", "StrongBacktracking"))
     one_of("pa_type", str(settings["pa_type"]), ("0", "1", "2"))
     return SimpleNamespace(**settings)
+
+
+def _number(name: str, value: Any, kind: type) -> float:
+    """As in CRFsuite, a number may be given as text, and a count is cut to its whole part."""
+    with suppress(TypeError, ValueError):
+        if 0 <= float(value) < math.inf and (kind(float(value)) or name not in _ABOVE_ZERO):
+            return min(kind(float(value)), sys.maxsize) if kind is int else float(value)
+    what = "a whole number" if kind is int else "a number"
+    raise InputError(f"{name} must be {what} {'above' if name in _ABOVE_ZERO else 'from'} 0, not {value!r}.")

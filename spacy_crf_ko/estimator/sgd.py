@@ -8,13 +8,14 @@ import numpy as np
 
 from spacy_crf_ko.estimator.dataset import Dataset
 from spacy_crf_ko.estimator.layout import Layout
+from spacy_crf_ko.estimator.log import Step
 from spacy_crf_ko.kernels.arrays import Floats, Ints
 
 _BATCH = 16  # sequences a step, at the most
 
 
-def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[tuple[float, Floats]]:
-    """Yields the loss and the weights after each epoch."""
+def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iterator[Step]:
+    """Find a good first learning rate on a sample, and then yield the weights after each epoch."""
     count, random = len(data.weights), np.random.default_rng(settings.random_state)
     decay, active = 2 * settings.c2 / count, layout.table(1.0)
     batch = min(_BATCH, 1 + count // 100)
@@ -22,10 +23,8 @@ def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iter
     def epoch(table: Floats, order: Ints, first_rate: float, seen: int) -> float:
         loss, scale = 0.0, 1.0  # the weights are scale * table, so that decay costs one multiplication
         for start in range(0, len(order), batch):
-            sequences, rate = (
-                order[start : start + batch],
-                first_rate / (1 + first_rate * decay * (seen + start)),
-            )
+            sequences = order[start : start + batch]
+            rate = first_rate / (1 + first_rate * decay * (seen + start))
             loss += data.add_loss(
                 layout, table, settings.objective, sequences, table, active, scale, -rate / scale
             )
@@ -45,17 +44,14 @@ def train(data: Dataset, layout: Layout, weights: Floats, settings: Any) -> Iter
 
     # Walk from the suggested rate in whichever direction the loss falls.
     losses = {0: loss_after_sample(settings.calibration_eta)}
+    most = min(settings.calibration_candidates, settings.calibration_max_trials)
     for sign in (1, -1):
         power = 0
-        while len(losses) < min(settings.calibration_candidates, settings.calibration_max_trials) and losses[
-            power
-        ] <= min(losses.values()):
+        while len(losses) < most and losses[power] <= min(losses.values()):
             power += sign
             losses[power] = loss_after_sample(settings.calibration_eta * settings.calibration_rate**power)
-    rate, table = (
-        settings.calibration_eta * settings.calibration_rate ** min(losses, key=losses.__getitem__),
-        layout.table(weights),
-    )
+    rate = settings.calibration_eta * settings.calibration_rate ** min(losses, key=losses.__getitem__)
+    table = layout.table(weights)
     for number in range(settings.max_iterations):
         loss = epoch(table, random.permutation(count), rate, number * count)
-        yield loss + settings.c2 * float(np.square(table).sum()), table[layout.slots]
+        yield table[layout.slots], {"loss": loss + settings.c2 * float(np.square(table).sum())}

@@ -1,215 +1,162 @@
 """Spells out the attributes of feature dicts, as CRFsuite names them, into flat arrays.
 
-Walking the dicts is most of the cost of a prediction, and even Python's built-in iterators take as long
-over it as CRFsuite does in all. So a kernel reads them through CPython's stable C interface. It holds the
-GIL and enters only built-in types, so that no Python code can run and change them meanwhile.
+Walking the dicts is most of the cost of a prediction. So they are encoded as MessagePack, which takes a
+fifth of the time of the quickest loop in Python, and a kernel reads that.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
-from numba import types
-from numpy.typing import NDArray
 
-from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.kernels.arrays import Floats, Ints
-from spacy_crf_ko.kernels.compiling import kernel
-from spacy_crf_ko.kernels.simd import intrinsic
+from spacy_crf_ko.kernels.compiling import int64, lean_kernel
 
-Codes = NDArray[np.uint32]
-
-_DEEPEST = 8  # containers within containers; Python flattens deeper ones
-_DONE, _FULL, _FOREIGN = range(3)
-_NUMBERS = (float, bool, int, np.float64, np.float32, np.int64, np.int32, np.bool_)
-_TYPES = np.array([id(kind) for kind in (str, dict, list, tuple, *_NUMBERS)], np.intp)
-_STR, _DICT, _LIST, _TUPLE, _NUMBER = range(5)
-_TYPE_OFFSET = object.__basicsize__ - np.dtype(np.intp).itemsize  # an object's header ends with its type
+_DEEPEST = 32  # containers within containers
+_LARGEST = 3e38  # in float32
+_DONE, _FULL, _INVALID = range(3)
+_DICT, _LIST, _TEXT, _UNSIGNED, _SIGNED, _FLOAT, _OTHER = range(7)
+# The columns of the stack of open containers. A prefix is the name that a container's keys continue.
+_KIND, _ENTRIES_LEFT, _PREFIX_START, _PREFIX_LENGTH = range(4)
 
 
-def _c_function(name: str, arguments: int, result: Any = types.intp) -> Any:
-    return types.ExternalFunction(name, result(*[types.intp] * arguments))
+def _first_bytes() -> tuple[Ints, Ints, Ints]:
+    """Return, by a value's first byte: its kind, and its number or size, or how many bytes hold that."""
+    kinds, numbers, widths = np.full(256, _OTHER), np.zeros(256, np.int64), np.zeros(256, np.int64)
+    short = [
+        (_UNSIGNED, 0x00, 128),
+        (_DICT, 0x80, 16),
+        (_LIST, 0x90, 16),
+        (_TEXT, 0xA0, 32),
+        (_UNSIGNED, 0xC2, 2),
+    ]
+    for kind, first, count in short:
+        kinds[first : first + count], numbers[first : first + count] = kind, range(count)
+    kinds[0xE0:], numbers[0xE0:] = _SIGNED, range(-32, 0)
+    for kind, first, sizes in [
+        (_TEXT, 0xC4, [1, 2, 4]),
+        (_FLOAT, 0xCB, [8]),
+        (_UNSIGNED, 0xCC, [1, 2, 4, 8]),
+        (_SIGNED, 0xD0, [1, 2, 4, 8]),
+        (_TEXT, 0xD9, [1, 2, 4]),
+        (_LIST, 0xDC, [2, 4]),
+        (_DICT, 0xDE, [2, 4]),
+    ]:
+        kinds[first : first + len(sizes)], widths[first : first + len(sizes)] = kind, sizes
+    return kinds, numbers, widths
 
 
-_take_gil = _c_function("PyGILState_Ensure", 0, types.intc)
-_release_gil = types.ExternalFunction("PyGILState_Release", types.void(types.intc))
-_dict_next = _c_function("PyDict_Next", 4, types.intc)
-_list_size, _list_item = _c_function("PyList_Size", 1), _c_function("PyList_GetItem", 2)
-_tuple_size, _tuple_item = _c_function("PyTuple_Size", 1), _c_function("PyTuple_GetItem", 2)
-_text_length, _copy_text = _c_function("PyUnicode_GetLength", 1), _c_function("PyUnicode_AsUCS4", 4)
-_as_float = _c_function("PyFloat_AsDouble", 1, types.float64)
-_error_is_set, _clear_error = _c_function("PyErr_Occurred", 0), _c_function("PyErr_Clear", 0, types.void)
+_KINDS, _NUMBERS, _WIDTHS = _first_bytes()
 
 
-@intrinsic
-def _word_at(_: Any, address: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(builder.inttoptr(arguments[0], arguments[0].type.as_pointer()))
+class Names(NamedTuple):
+    """Name n is text[bounds[n]:bounds[n + 1]], in UTF-8."""
 
-    return types.intp(types.intp), emit
+    text: Ints
+    bounds: Ints
 
 
-@kernel
-def _spell(
-    items: int,
-    item: int,
-    known: Ints,
-    stack: Ints,
-    prefix: Codes,
-    codes: Codes,
-    bounds: Ints,
-    values: Floats,
-    counts: Ints,
-) -> tuple[int, int, int]:
-    """Spells the list at address `items` from `item` on. Returns why it stopped, where, and how many names.
+class Spelled(NamedTuple):
+    """The attributes of some items, one item after another."""
 
-    Name n is codes[bounds[n]:bounds[n + 1]]. A row of `stack` is a container, the place in it, the length
-    of its `prefix`, and room for a key and a value. `prefix` is as long as `codes`.
-    """
-    state = _take_gil()
-    status, done, text, rows = _DONE, 0, np.intp(codes.ctypes.data), np.intp(stack.ctypes.data)
-    bounds[0] = 0
-    while status == _DONE and item < len(counts):
-        name, depth = done, 0
-        stack[0, 0], stack[0, 1], stack[0, 2] = _list_item(items, item), 0, 0
+    names: Names
+    values: Floats  # one a name
+    counts: Ints  # how many names each item has
+
+
+def _plain(value: Any) -> Any:
+    """Convert what MessagePack doesn't know, such as NumPy's scalars."""
+    if isinstance(value, str):
+        return str(value)
+    return dict(value) if isinstance(value, Mapping) else float(value)
+
+
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number")
+
+
+def spell(items: list[Any]) -> Spelled | None:
+    """Spell out dicts and lists of names. Returns None if anything in them is not a feature."""
+    try:
+        packed = np.frombuffer(_ENCODER.encode(items), np.uint8)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return None
+    stack, room = np.empty((_DEEPEST, 4), np.int64), len(packed)
+    bounds, values = np.empty(room + 1, np.int64), np.empty(room, np.float32)
+    while True:
+        spelled = Spelled(Names(np.empty(room, np.uint8), bounds), values, np.empty(len(items), np.int64))
+        status, count = _spell(packed, stack, spelled)
+        if status == _DONE:
+            return Spelled(Names(spelled.names.text, bounds[: count + 1]), values[:count], spelled.counts)
+        if status == _INVALID:
+            return None
+        room *= 4  # nested names repeat their prefix, and so can outgrow their encoding
+
+
+@lean_kernel
+def _header(packed: Ints, at: int) -> tuple[int, int, int]:
+    """Return the kind of the value that starts here, its number or size, and where its header ends."""
+    first = packed[at]
+    number, end = _NUMBERS[first], at + 1 + _WIDTHS[first]
+    if _KINDS[first] == _SIGNED and end > at + 1:
+        number = -int64(packed[at + 1] >= 0x80)
+    for byte in range(at + 1, end):
+        number = number << 8 | int64(packed[byte])
+    return _KINDS[first], number, end
+
+
+@lean_kernel
+def _append(source: Ints, start: int, length: int, text: Ints, end: int) -> int:
+    for i in range(length):
+        text[np.uint64(end + i)] = source[np.uint64(start + i)]
+    return end + length
+
+
+@lean_kernel
+def _spell(packed: Ints, stack: Ints, spelled: Spelled) -> tuple[int, int]:
+    """Fill `spelled` from an encoded list of items. Returns why it stopped, and the number of names."""
+    (text, bounds), values, counts = spelled
+    name = bounds[0] = 0
+    at = _header(packed, 0)[2]
+    for item in range(len(counts)):
+        before, depth = name, 0
+        stack[0, _KIND], stack[0, _ENTRIES_LEFT], at = _header(packed, at)
+        stack[0, _PREFIX_START] = stack[0, _PREFIX_LENGTH] = 0
+        if stack[0, _KIND] != _DICT and stack[0, _KIND] != _LIST:
+            return _INVALID, name
         while depth >= 0:
-            container, place, row = stack[depth, 0], stack[depth, 1], rows + depth * stack.strides[0]
-            kind, word = _word_at(container + _TYPE_OFFSET), stack.itemsize
-            key = value = 0
-            if kind == known[_DICT]:
-                if _dict_next(container, row + word, row + 3 * word, row + 4 * word):
-                    key, value = stack[depth, 3], stack[depth, 4]
-            elif kind == known[_LIST]:
-                key, stack[depth, 1] = (
-                    _list_item(container, place) if place < _list_size(container) else 0,
-                    place + 1,
-                )
-            elif kind == known[_TUPLE]:
-                key, stack[depth, 1] = (
-                    _tuple_item(container, place) if place < _tuple_size(container) else 0,
-                    place + 1,
-                )
-            else:
-                status = _FOREIGN
-                break
-            if key == 0:
+            if stack[depth, _ENTRIES_LEFT] == 0:
                 depth -= 1
                 continue
-            if _word_at(key + _TYPE_OFFSET) != known[_STR]:
-                status = _FOREIGN
-                break
-            kind = _word_at(value + _TYPE_OFFSET) if value else 0
-            key_length, value_length = _text_length(key), _text_length(value) if kind == known[_STR] else 0
-            first = bounds[name]
-            end = first + stack[depth, 2] + key_length
-            if end + 1 + value_length >= len(codes) or name >= len(values):
-                status = _FULL
-                break
-            for i in range(stack[depth, 2]):
-                codes[first + i] = prefix[i]
-            _copy_text(key, text + 4 * (end - key_length), key_length, 0)
-            codes[end], values[name] = ord(":"), 1.0
-            if kind == known[_STR]:
-                _copy_text(value, text + 4 * (end + 1), value_length, 0)
-                end += 1 + value_length
-            elif value:
-                number = _NUMBER
-                while number < len(known) and known[number] != kind:
-                    number += 1
-                if number == len(known):
-                    depth += 1
-                    if depth == len(stack):
-                        status = _FOREIGN
-                        break
-                    for i in range(end + 1 - first):
-                        prefix[i] = codes[first + i]
-                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = value, 0, end + 1 - first
-                    continue
-                values[name] = _as_float(value)
-                if not abs(values[name]) < np.inf or (values[name] == -1 and _error_is_set()):
-                    _clear_error()
-                    status = _FOREIGN
-                    break
+            stack[depth, _ENTRIES_LEFT] -= 1
+            kind, key_length, key = _header(packed, at)
+            if kind != _TEXT:
+                return _INVALID, name
+            kind, number, at = _UNSIGNED, 1, key + key_length  # as the names in a list have no values
+            if stack[depth, _KIND] == _DICT:
+                kind, number, at = _header(packed, at)
+            first, prefix_length = bounds[name], stack[depth, _PREFIX_LENGTH]
+            if first + prefix_length + key_length + (number if kind == _TEXT else 0) >= len(text):
+                return _FULL, name
+            end = _append(text, stack[depth, _PREFIX_START], prefix_length, text, first)
+            end = _append(packed, key, key_length, text, end)
+            text[end], value = ord(":"), 1.0
+            if kind == _TEXT:
+                end, at = _append(packed, at, number, text, end + 1), at + number
+            elif kind == _DICT or kind == _LIST:
+                depth += 1
+                if depth == len(stack):
+                    return _INVALID, name
+                stack[depth, _KIND], stack[depth, _ENTRIES_LEFT] = kind, number
+                stack[depth, _PREFIX_START], stack[depth, _PREFIX_LENGTH] = first, end + 1 - first
+                continue
+            elif kind == _FLOAT:
+                value = np.int64(number).view(np.float64)
+            else:
+                value = float(np.uint64(number)) if kind == _UNSIGNED else float(number)
+            if kind == _OTHER or not abs(value) < _LARGEST:
+                return _INVALID, name
+            values[name], bounds[name + 1] = value, end
             name += 1
-            bounds[name] = end
-        if status == _DONE:
-            counts[item], done = name - done, name
-            item += 1
-    _release_gil(state)
-    return status, item, done
-
-
-def attributes_of(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """The names and values of one item: the definition, and the way for types that the kernel leaves."""
-    if isinstance(item, str | bytes) or not hasattr(item, "__iter__"):
-        raise InputError(f"expected a dict of features or a list of their names, not {item!r:.60}")
-    for key, value in item.items() if isinstance(item, Mapping) else ((key, 1.0) for key in item):
-        name = prefix + _text(key)
-        if isinstance(value, str | bytes):
-            yield f"{name}:{_text(value)}", 1.0
-        elif isinstance(value, Mapping | list | tuple | set | frozenset):
-            yield from attributes_of(value, f"{name}:")
-        else:
-            try:
-                number = float(value)
-            except (TypeError, OverflowError):
-                number = np.nan
-            if not abs(number) < 3e38:
-                raise InputError(
-                    f"the value of {name!r} is {value!r:.60}, not text, a finite number, a list or a dict"
-                )
-            yield name, number
-
-
-def _text(value: Any) -> str:
-    if not isinstance(value, str | bytes):
-        raise InputError(f"a feature's name must be text, not {value!r:.60}")
-    return value.decode() if isinstance(value, bytes) else value
-
-
-def spell(
-    items: list[Any], offsets: Ints, first_sequence: int, counts: Ints
-) -> Iterator[tuple[Codes, Ints, Floats]]:
-    """Yields the names' codes, their bounds and their values, in pieces that the next one overwrites.
-
-    Fills `counts` with the number of names of each item. Items of other types are replaced in the list.
-    """
-    item, room = 0, min(32 * len(items), 4096)
-    stack, buffers = np.empty((_DEEPEST, 5), np.intp), _buffers(room)
-    while item < len(items):
-        status, stop, names = _spell(id(items), item, _TYPES, stack, *buffers, counts)
-        _, codes, bounds, values = buffers
-        if names:
-            yield codes, bounds[: names + 1], values[:names]
-        if status == _FOREIGN:
-            _simplify(items, stop, offsets, first_sequence)
-        elif stop == item:
-            room *= 4
-            buffers = _buffers(room)
-        item = stop
-
-
-def _buffers(names: int) -> tuple[Codes, Codes, Ints, Floats]:
-    return (
-        np.empty(24 * names, np.uint32),
-        np.empty(24 * names, np.uint32),
-        np.empty(names + 1, np.int64),
-        np.empty(names, np.float32),
-    )
-
-
-def _simplify(items: list[Any], first: int, offsets: Ints, first_sequence: int) -> None:
-    """Makes plain dicts of that item and the rest of its sequence, which is likely to be alike."""
-    sequence = int(np.searchsorted(offsets, first, "right")) - 1
-    for index in range(first, offsets[sequence + 1]):
-        plain: dict[str, float] = {}
-        try:
-            for name, value in attributes_of(items[index]):
-                plain[name] = plain.get(name, 0.0) + value
-            if not all(abs(value) < 3e38 for value in plain.values()):
-                raise InputError("the values of a repeated name add up to too much")
-        except InputError as error:
-            raise InputError(
-                f"X[{first_sequence + sequence}][{index - offsets[sequence]}]: {error}."
-            ) from None
-        items[index] = plain
+        counts[item] = name - before
+    return _DONE, name

@@ -1,16 +1,20 @@
 """Numbers attributes by their exact names."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.estimator.spelling import Codes, spell
+from spacy_crf_ko.estimator.spelling import Names, spell
 from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import int64, kernel
+from spacy_crf_ko.kernels.compiling import int64, kernel, lean_kernel
 from spacy_crf_ko.kernels.simd import prefetch
+
+_PIECE = 512  # items spelled at a time, so that their names stay in the processor's cache
+# A slot is 0, or a name's 32-bit hash and then its number plus 1. Probing starts at the hash.
+_LOW, _SHIFT = np.uint64(0xFFFFFFFF), np.uint64(32)
 
 
 class Items(NamedTuple):
@@ -23,72 +27,87 @@ class Items(NamedTuple):
 
 
 class Vocabulary:
-    """Name n is codes[bounds[n]:bounds[n + 1]]. A hash finds it, and its characters confirm it."""
+    """A hash table from the names of attributes to their numbers, which are given out in order."""
 
     def __init__(self, names: Sequence[str] = ()) -> None:
         self.size = 0
-        self._codes, self._bounds, self._slots = (
-            np.empty(0, np.uint32),
-            np.zeros(1, np.int64),
+        self._known, self._slots = (
+            Names(np.empty(0, np.uint8), np.zeros(1, np.int64)),
             np.zeros(16, np.uint64),
         )
-        if len(names):
-            self.encode([[names[first : first + 32] for first in range(0, len(names), 32)]], grow=True)
+        if encoded := [name.encode(errors="surrogatepass") for name in names]:
+            text = np.frombuffer(bytearray().join(encoded), np.uint8)
+            self._number(Names(text, offsets_of(map(len, encoded))), grow=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary, (self.names(),)
 
     def names(self, numbers: Ints | None = None) -> list[str]:
-        text = (
-            self._codes[: self._bounds[self.size]]
-            .astype("<u4", copy=False)
-            .tobytes()
-            .decode("utf-32-le", "surrogatepass")
-        )
-        if numbers is None:
-            return [text[start:end] for start, end in pairwise(self._bounds[: self.size + 1].tolist())]
-        return list(
-            map(
-                text.__getitem__,
-                map(slice, self._bounds[numbers].tolist(), self._bounds[numbers + 1].tolist()),
-            )
-        )
+        """Return the names of those attributes, or of all."""
+        text, bounds = self._known.text.tobytes(), self._known.bounds
+        numbers = np.arange(self.size) if numbers is None else numbers
+        spans = zip(bounds[numbers].tolist(), bounds[numbers + 1].tolist(), strict=True)
+        return [text[start:end].decode(errors="surrogatepass") for start, end in spans]
 
-    def encode(self, sequences: Iterable[Sequence[Any]], grow: bool = False, first: int = 0) -> Items:
-        sequences = list(sequences)
-        offsets, items = offsets_of(map(len, sequences)), list(chain.from_iterable(sequences))
-        if len(items) != offsets[-1]:
-            raise InputError("Each sequence of X must be a list of items.")
+    def encode(self, sequences: Iterable[Iterable[Any]], grow: bool = False, first: int = 0) -> Items:
+        """Number the items' attributes, adding new ones if `grow`. Errors count sequences from `first`."""
+        lists = [_items_of(sequence, number) for number, sequence in enumerate(sequences, first)]
+        items = list(chain.from_iterable(lists))
+        if not set(map(type, items)) <= {dict, list}:
+            # As in CRFsuite, anything else lists its names; so the characters of a string are names.
+            items = [list(i) if isinstance(i, Iterable) and not isinstance(i, Mapping) else i for i in items]
+        offsets, pieces = offsets_of(map(len, lists)), []
+        for start in range(0, len(items) or 1, _PIECE):
+            if (spelled := spell(items[start : start + _PIECE])) is None:
+                index = next(index for index in range(start, len(items)) if spell([items[index]]) is None)
+                row = int(np.searchsorted(offsets, index, "right")) - 1
+                raise InputError(f"X[{first + row}][{index - offsets[row]}]: {_fault_of(items[index])}.")
+            pieces.append((spelled.counts, self._number(spelled.names, grow), spelled.values.copy()))
         counts, attributes, values = (
-            np.empty(len(items), np.int64),
-            [np.empty(0, np.int32)],
-            [np.empty(0, np.float32)],
+            pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
         )
-        for codes, bounds, piece in spell(items, offsets, first, counts):
-            if grow:
-                self._reserve(len(piece), int(bounds[-1]))
-            attributes.append(np.empty(len(piece), np.int32))
-            values.append(piece.copy())
-            self.size = _look_up(
-                codes, bounds, self._codes, self._bounds, self._slots, self.size, grow, attributes[-1]
-            )
-        return Items(offsets_of(counts), np.concatenate(attributes), np.concatenate(values), offsets)
+        return Items(offsets_of(counts), attributes, values, offsets)
 
-    def _reserve(self, names: int, characters: int) -> None:
-        if self._bounds[self.size] + characters > len(self._codes):
-            self._codes = np.pad(self._codes, (0, len(self._codes) + characters))
-        if self.size + names >= len(self._bounds):
-            self._bounds = np.pad(self._bounds, (0, len(self._bounds) + names))
+    def _number(self, names: Names, grow: bool) -> Ints:
+        numbers = np.empty(len(names.bounds) - 1, np.int32)
+        if grow:
+            self._reserve(len(numbers), int(names.bounds[-1]))
+        self.size = _look_up(names, self._known, self._slots, self.size, grow, numbers)
+        return numbers
+
+    def _reserve(self, names: int, length: int) -> None:
+        text, bounds = self._known
+        if bounds[self.size] + length > len(text):
+            text = np.pad(text, (0, len(text) + length))
+        if self.size + names >= len(bounds):
+            bounds = np.pad(bounds, (0, len(bounds) + names))
+        self._known = Names(text, bounds)
         if 2 * (self.size + names) > len(self._slots):
             used, self._slots = self._slots, np.zeros(2 << (self.size + names).bit_length(), np.uint64)
             _move(used, self._slots)
 
 
-# A slot is 0, or a name's 32-bit hash and then its number plus 1. Probing starts at the hash.
-_LOW, _SHIFT = np.uint64(0xFFFFFFFF), np.uint64(32)
+def _items_of(sequence: Any, number: int) -> list[Any]:
+    if type(sequence) is list:
+        return sequence
+    if type(sequence).__name__ == "ItemSequence":  # python-crfsuite's, which need not be installed
+        return sequence.items()
+    if isinstance(sequence, Mapping) or not isinstance(sequence, Iterable):
+        raise InputError(f"X[{number}]: expected a list of items, one a position, not {sequence!r:.60}.")
+    return list(sequence)
 
 
-@kernel
+def _fault_of(item: Any) -> str:
+    if not isinstance(item, Mapping):
+        return f"expected a dict of features or a list of their names, not {item!r:.60}"
+    key, value = next(pair for pair in item.items() if spell([dict([pair])]) is None)
+    return (
+        f"{key!r:.60}: {value!r:.60} is not a feature. A name is text, and its value is text, "
+        "a finite number, a list of names or a dict of features"
+    )
+
+
+@lean_kernel
 def _move(old: Any, slots: Any) -> None:
     for entry in old:
         if entry:
@@ -99,50 +118,38 @@ def _move(old: Any, slots: Any) -> None:
 
 
 @kernel
-def _look_up(
-    codes: Codes,
-    bounds: Ints,
-    known: Codes,
-    known_bounds: Ints,
-    slots: Any,
-    size: int,
-    grow: bool,
-    numbers: Ints,
-) -> int:
-    """Fills `numbers` and returns the new size. Early passes fetch what later ones will need."""
+def _look_up(names: Names, known: Names, slots: Any, size: int, grow: bool, numbers: Ints) -> int:
+    """Fill `numbers`, and return the new size. The first two passes fetch what the third will read."""
+    (text, bounds), (known_text, known_bounds) = names, known
     last, hashes = len(slots) - 1, np.empty(len(numbers), np.uint64)
     for name in range(len(numbers)):
         mixed = np.uint64(bounds[name + 1] - bounds[name])
         for i in range(np.uint64(bounds[name]), np.uint64(bounds[name + 1])):
-            mixed = (
-                ((mixed << np.uint64(7)) | (mixed >> np.uint64(57)))
-                + mixed
-                + np.uint64(codes[i]) * np.uint64(0x9E3779B97F4A7C15)
-            )
+            rotated = mixed << np.uint64(7) | mixed >> np.uint64(57)
+            mixed = rotated + mixed + np.uint64(text[i]) * np.uint64(0x9E3779B97F4A7C15)
         hashes[name] = ((mixed ^ (mixed >> _SHIFT)) * np.uint64(0xD6E8FEB86659FD93)) >> _SHIFT
         prefetch(slots, int64(hashes[name]) & last)
     for name in range(len(numbers)):
         numbers[name] = max(int(slots[int64(hashes[name]) & last] & _LOW) - 1, 0)
         prefetch(known_bounds, int64(numbers[name]))
     for name in range(len(numbers)):
-        prefetch(known, known_bounds[numbers[min(name + 12, len(numbers) - 1)]])
+        prefetch(known_text, known_bounds[numbers[min(name + 12, len(numbers) - 1)]])
         first, length = bounds[name], bounds[name + 1] - bounds[name]
         slot, number = int64(hashes[name]) & last, -1
         while slots[slot] and number < 0:
             other = int64(slots[slot] & _LOW) - 1
-            if (
-                slots[slot] >> _SHIFT == hashes[name]
-                and known_bounds[other + 1] - known_bounds[other] == length
-            ):
-                differences, start = np.uint32(0), known_bounds[other]
+            start = known_bounds[other]
+            if slots[slot] >> _SHIFT == hashes[name] and known_bounds[other + 1] - start == length:
+                number = other
                 for i in range(length):
-                    differences |= known[np.uint64(start + i)] ^ codes[np.uint64(first + i)]
-                number = -1 if differences else other
+                    if known_text[np.uint64(start + i)] != text[np.uint64(first + i)]:
+                        number = -1
+                        break
             slot = (slot + 1) & last
         if number < 0 and grow:
             number, start = size, known_bounds[size]
             for i in range(length):
-                known[np.uint64(start + i)] = codes[np.uint64(first + i)]
+                known_text[np.uint64(start + i)] = text[np.uint64(first + i)]
             size += 1
             known_bounds[size], slots[slot] = start + length, hashes[name] << _SHIFT | np.uint64(size)
         numbers[name] = number

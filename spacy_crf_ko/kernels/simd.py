@@ -226,6 +226,17 @@ largest = _across_lanes(_greater)
 total = _across_lanes(ir.IRBuilder.fadd)
 
 
+@intrinsic
+def first_lane_with(_: Any, vector: Any, wanted: Any) -> Any:
+    """The first lane in which two vectors are equal, or LANES if there is none."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("==", *arguments), ir.IntType(LANES))
+        return builder.zext(builder.cttz(bits, cgutils.false_bit), _I64)
+
+    return types.int64(vector, vector), emit
+
+
 def _define_operator(function: Any, combine: Callable[..., Any]) -> None:
     @type_callable(function)
     def typed(_: Any) -> Any:

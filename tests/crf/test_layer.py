@@ -289,3 +289,11 @@ def test_export_needs_only_torch():
     assert not any("spacy_crf_ko" in str(node.target) for node in program.graph.nodes)
     inputs = tagger_inputs(3)
     assert_close(program.module()(*inputs), model(*inputs))
+
+
+def test_reset_parameters_draws_what_pytorch_crf_draws():
+    ours, theirs = CRF(5), torchcrf.CRF(5)
+    for layer in (ours, theirs):
+        torch.manual_seed(1)
+        layer.reset_parameters()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -2,6 +2,7 @@ import itertools
 import pickle
 
 import numpy as np
+import pycrfsuite
 import pytest
 import sklearn_crfsuite
 from sklearn.base import clone
@@ -207,6 +208,55 @@ def test_it_takes_every_parameter_and_metric_of_sklearn_crfsuite(corpus, capsys)
         )
 
 
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ({"algorithm": "LBFGS", "max_iterations": 3.0, "c2": "0.5"}, {"max_iterations": 3, "c2": 0.5}),
+        ({"algorithm": "averaged-perceptron"}, {"algorithm": "ap"}),
+        ({"algorithm": "passive-aggressive", "pa_type": 2.0}, {"algorithm": "pa", "pa_type": 2}),
+    ],
+    ids=str,
+)
+def test_parameters_may_be_spelled_as_for_crfsuite(corpus, given, meant):
+    X, y = (part[:20] for part in corpus)
+    sklearn_crfsuite.CRF(**given).fit(X, y)
+    assert CRFEstimator(**given).fit(X, y).state_features_ == CRFEstimator(**meant).fit(X, y).state_features_
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        pycrfsuite.ItemSequence,
+        iter,
+        tuple,
+        lambda items: [item["word"] for item in items],
+    ],
+    ids=["ItemSequence", "generator", "tuple", "string items"],
+)
+def test_sequences_may_be_whatever_crfsuite_takes(corpus, wrap):
+    X, y = (part[:20] for part in corpus)
+    ours, theirs = (
+        kind(**CONVERGED).fit(map(wrap, X), map(iter, y)) for kind in (CRFEstimator, sklearn_crfsuite.CRF)
+    )
+    assert_same_weights(ours, theirs)
+    assert ours.predict(map(wrap, X)).tolist() == theirs.predict(map(wrap, X)).tolist()
+
+
+def test_the_log_has_crfsuites_figures(corpus):
+    X, y = corpus
+    ours, theirs = (
+        kind(**CONVERGED).fit(X[:110], y[:110], X[110:], y[110:]).training_log_
+        for kind in (CRFEstimator, sklearn_crfsuite.CRF)
+    )
+    assert ours.featgen_num_features == theirs.featgen_num_features
+    ours, theirs = ours.last_iteration, theirs.last_iteration
+    assert ours.keys() == theirs.keys()
+    for label, score in theirs["scores"].items():
+        assert ours["scores"][label] == pytest.approx(score, abs=1e-3)
+    for key in ours.keys() - {"num", "time", "scores", "error_norm", "linesearch_trials", "linesearch_step"}:
+        assert ours[key] == pytest.approx(theirs[key], rel=1e-3), key
+
+
 @pytest.mark.parametrize("algorithm", ["lbfgs", "l2sgd", "ap"])
 def test_empty_things(algorithm):
     crf = CRFEstimator(algorithm, max_iterations=3).fit([[], [{}, {}], []], [[], ["A", "A"], []])
@@ -222,7 +272,8 @@ def test_empty_things(algorithm):
         ("A label is a string", {}, {"y": [[3]]}),
         ("nothing to learn", {}, {"y": [[None]]}),
         ("nothing to learn", {}, {"X": [], "y": []}),
-        (r"X\[0\]\[0\]: expected a dict", {}, {"X": [{"a": 1}]}),
+        (r"X\[0\]: expected a list of items", {}, {"X": [{"a": 1}]}),
+        (r"X\[0\]\[0\]: 'b': None is not a feature", {}, {"X": [[{"a": 1, "b": None}]]}),
         ("sample_weight", {}, {"sample_weight": [-1]}),
         ("both X_dev and y_dev", {}, {"X_dev": []}),
         ("algorithm must be one of", {"algorithm": "adam"}, {}),
