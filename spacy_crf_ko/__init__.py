@@ -1,4 +1,4 @@
-"""Korean morphology, named entities and word spacing for spaCy, on a CRF core in Torch."""
+"""Korean morphology, named entities and word spacing for spaCy, on a CRF core."""
 
 from importlib import import_module
 from typing import Any

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from spacy_crf_ko.errors import require_extra
+
 if TYPE_CHECKING:
     from spacy_crf_ko.crf.chain import Chain
     from spacy_crf_ko.crf.constraints import allowed_transitions
@@ -44,7 +46,9 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Imports on demand, so that users of the flat structures don't wait for Torch."""
+    """Import on demand, so that the flat structures work without Torch."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name.endswith("CRF"):
+        require_extra(name, "torch", "torch")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
 from spacy.util import registry
 from thinc.api import Model
 
-from ..errors import InputError
+from ..errors import require_extra
 
 
 def _network(name: str, body: str) -> Callable[..., Model]:
@@ -23,6 +22,7 @@ def _network(name: str, body: str) -> Callable[..., Model]:
         learn_rate_factor: float = 1.0,
         mixed_precision: bool = False,
     ) -> Model:
+        require_extra(name, "torch", "torch")
         from . import networks, neural
 
         return neural.build_network_emitter(
@@ -45,6 +45,7 @@ make_bilstm = _network("spacy_crf_ko.BiLSTM.v1", "BiLSTM")
 
 @registry.architectures("spacy_crf_ko.Linear.v1")
 def make_linear(tok2vec: Model, learn_rate_factor: float = 1.0) -> Model:
+    require_extra("spacy_crf_ko.Linear.v1", "torch", "torch")
     from .neural import build_linear_emitter
 
     return build_linear_emitter(tok2vec, learn_rate_factor)
@@ -58,8 +59,7 @@ def make_sum(emitters: dict[str, Any], weights: dict[str, float] | None = None) 
 
 
 def _transformers() -> ModuleType:
-    if find_spec("spacy_transformers") is None:
-        raise InputError('Transformer encoders need an extra: pip install "spacy-crf-ko[transformers]"')
+    require_extra("A transformer encoder", "spacy_transformers", "transformers")
     from . import transformer
 
     return transformer

@@ -5,10 +5,9 @@ import os
 import pickle
 from collections.abc import Generator, Iterator
 from contextlib import chdir
-from importlib.util import find_spec
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, require_extra
 from ..formats.tables.sources import Source
 from ..formats.text import STANDARD_INPUT
 from .local_ray import local_ray
@@ -21,8 +20,7 @@ def run_on_ray(task: Task, source: Source, actors: int | None) -> Generator[Resu
     """The results in order, from the cluster at RAY_ADDRESS or a local one. By default an actor a CPU."""
     if STANDARD_INPUT in source.paths:
         raise InputError("--ray reads files: name them with --input.")
-    if find_spec("ray") is None:
-        raise InputError("--ray needs Ray: pip install 'spacy-crf-ko[ray]'")
+    require_extra("--ray", "ray", "ray")
     address = os.environ.get("RAY_ADDRESS") or "local"
     with local_ray(num_cpus=actors, log_to_driver=False) if address == "local" else _connect(address):
         for row in _dataset(task, source, actors).iter_batches(batch_size=1, batch_format="pyarrow"):
