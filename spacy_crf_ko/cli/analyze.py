@@ -11,7 +11,7 @@ import typer
 from ..errors import InputError
 from ..formats.tables.sources import InputFormat, Source, find_files, single_text
 from ..formats.text import STANDARD_INPUT
-from ..jobs.outputs import OutputFormat, write
+from ..jobs.task import OutputFormat, Rows, Task
 from .options import Encoding, Jobs, ModelName, Quiet, destination, job_count, note, refuse_overwriting
 
 RECORDS_LEFT_OUT = 3  # the exit status; 1 is a failed job and 2 a wrong command line
@@ -39,14 +39,23 @@ def analyze(
     ] = None,
     column: Annotated[str, typer.Option(help="The column or key that holds the text.")] = "text",
     encoding: Encoding = None,
+    rows: Annotated[
+        Rows, typer.Option(case_sensitive=False, help="What a row of the output stands for.")
+    ] = Rows.TEXTS,
+    date: Annotated[
+        str | None, typer.Option(help="When the texts were written, as 2024-03-05. 어제 counts from it.")
+    ] = None,
+    date_column: Annotated[str | None, typer.Option(help="The column that gives each text's date.")] = None,
     jobs: Jobs = None,
     ray: Annotated[bool, typer.Option("--ray", help="Run on Ray: at RAY_ADDRESS, or a local one.")] = False,
     quiet: Quiet = False,
 ) -> None:
     """Find the entities and morphemes of a text, of files or of standard input."""
     from ..jobs.cluster import run_on_ray
+    from ..jobs.outputs import write
     from ..jobs.progress import Tally, tracked
-    from ..jobs.workers import Task, Worker
+    from ..jobs.workers import Worker
+    from ..korean.values import read_day
     from ..processes import in_processes
 
     if text is not None and inputs:
@@ -54,7 +63,13 @@ def analyze(
     if text is not None and os.path.isfile(text):
         note(f"Analysing the name {text!r}. For the file's content, use --input.")
     source = Source(find_files(inputs or [STANDARD_INPUT]), input_format, column, encoding)
-    task = Task(form or _format_of(output), model, tuple(words or ()))
+    try:
+        day = read_day(date)
+    except ValueError as error:
+        raise InputError(f"--date: {error}") from None
+    task = Task(form or _format_of(output), model, tuple(words or ()), rows, day, date_column)
+    if rows == Rows.ENTITIES and task.format in (OutputFormat.CONLLU, OutputFormat.HTML):
+        raise InputError(f"{task.format} has no rows of entities: write csv, xlsx, jsonl or parquet.")
     refuse_overwriting(output, [*source.paths, *task.words], model)
     if output is None and task.format in (OutputFormat.PARQUET, OutputFormat.XLSX):
         raise InputError(f"{task.format} is not text: name a file with --output.")
@@ -71,9 +86,10 @@ def analyze(
     shown = not (quiet or is_typed or (output is None and sys.stdout.isatty()))
     tally = Tally()
     with destination(output) as file, closing(results), closing(tracked(results, shown)) as steps:
-        write(tally.outputs(steps), file, task.format)
+        write(tally.outputs(steps), file, task.format, rows)
     if output is not None and not quiet:
-        note(f"Wrote {tally.records:,} record{'s' * (tally.records != 1)} to {output}.")
+        counted = f"{tally.records:,} record{'s' * (tally.records != 1)}"
+        note(f"Wrote {'the entities of ' * (rows == Rows.ENTITIES)}{counted} to {output}.")
     if tally.faults:
         note(f"Left out {tally.faults:,} of {tally.records + tally.faults:,} records.")
         raise typer.Exit(RECORDS_LEFT_OUT)

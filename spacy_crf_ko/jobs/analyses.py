@@ -1,16 +1,25 @@
 """A finished Draft as plain records, from which every output format is made."""
 
-from collections.abc import Iterator
-from itertools import compress, pairwise
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import compress, pairwise, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct
 
+from ..korean.values import Value, read_day, read_value
+
 if TYPE_CHECKING:  # a parent process that only writes files needs no Numba
-    from ..pipeline.draft import Draft
+    from ..pipeline.draft import Draft, Mention
 
 _STEPS = 1000  # confidences have three decimals
+# A value as columns, each with its Arrow type. The end of a range needs two, as a column has one type.
+VALUE_FIELDS = {
+    "number": "float64",
+    **dict.fromkeys(("unit", "date", "time", "duration", "until"), "string"),
+    "until_number": "float64",
+}
 
 
 class EntityRecord(Struct, omit_defaults=True):
@@ -20,6 +29,7 @@ class EntityRecord(Struct, omit_defaults=True):
     text: str
     confidence: float | None
     id: str | None = None
+    value: Value | None = None
 
 
 class SentenceRecord(Struct, gc=False):
@@ -28,7 +38,7 @@ class SentenceRecord(Struct, gc=False):
 
 
 class TokenRecord(Struct, omit_defaults=True, gc=False):
-    """After a parser it has `dep` and `head`, which counts the text's tokens. A root is its own head."""
+    """After a parser, a token has `dep` and `head`, an index into the text's tokens. A root heads itself."""
 
     text: str
     lemma: str
@@ -50,7 +60,36 @@ class TextAnalysis(Struct):
     tokens: list[TokenRecord]
 
 
-def text_analyses(draft: "Draft") -> list[TextAnalysis]:
+def read_days(cells: Sequence[object], default: date | None) -> tuple[list[date | None], dict[int, str]]:
+    """Read when each text was written. Also returns the places of the cells that are no date, and why."""
+    days, causes = [default] * len(cells), {}
+    for place, cell in enumerate(cells):
+        try:
+            days[place] = read_day(cell) or default
+        except ValueError as error:
+            causes[place] = str(error)
+    return days, causes
+
+
+def flat_value(value: Value | None) -> list[Any]:
+    """List a value's parts in the order of `VALUE_FIELDS`."""
+    parts = dict(value or ())
+    if not isinstance(parts.get("until", ""), str):
+        parts["until_number"] = parts.pop("until")
+    # Arrow refuses to round a whole number that a float can't hold, such as 1경.
+    cells = map(parts.get, VALUE_FIELDS)
+    return [float(cell) if isinstance(cell, int) and abs(cell) > 2**53 else cell for cell in cells]
+
+
+def entity_record(text: str, mention: "Mention", day: date | None) -> EntityRecord:
+    start, end, label, confidence = mention[:4]
+    rounded = None if confidence is None else round(confidence * _STEPS) / _STEPS
+    value = read_value(text, start, end, label, day)
+    return EntityRecord(start, end, label, text[start:end], rounded, mention.id or None, value)
+
+
+def text_analyses(draft: "Draft", days: Sequence[date | None] = ()) -> list[TextAnalysis]:
+    """Make the records of each text. `days` says when each was written, from which relative dates count."""
     offsets, bounds = draft.token_bounds()
     words, _ = draft.words(offsets, bounds)
     is_kept = ~np.fromiter(map(str.isspace, words), np.bool_, len(words))
@@ -69,23 +108,13 @@ def text_analyses(draft: "Draft") -> list[TextAnalysis]:
         map(SentenceRecord, starts[kept[edges[:-1]]].tolist(), ends[kept[edges[1:] - 1]].tolist())
     )
     stretches = pairwise(edges.searchsorted(token_offsets).tolist()), pairwise(token_offsets.tolist())
+    entities = (
+        [entity_record(text, mention, day) for mention in mentions]
+        for text, mentions, day in zip_longest(draft.texts, draft.entities, days)
+    )
     return [
-        TextAnalysis(_entities(draft, text), sentences[slice(*own_sentences)], tokens[slice(*own_tokens)])
-        for text, (own_sentences, own_tokens) in enumerate(zip(*stretches, strict=True))
-    ]
-
-
-def _entities(draft: "Draft", text: int) -> list[EntityRecord]:
-    return [
-        EntityRecord(
-            entity.start,
-            entity.end,
-            entity.label,
-            draft.texts[text][entity.start : entity.end],
-            None if entity.confidence is None else round(entity.confidence * _STEPS) / _STEPS,
-            entity.id or None,
-        )
-        for entity in draft.entities[text]
+        TextAnalysis(own_entities, sentences[slice(*own_sentences)], tokens[slice(*own_tokens)])
+        for own_entities, own_sentences, own_tokens in zip(entities, *stretches, strict=True)
     ]
 
 
@@ -100,7 +129,14 @@ def _tokens(draft: "Draft", words: list[str], starts: list[int], ends: list[int]
         TokenRecord(word, word, reading.tag, reading.pos, ((word, reading.tag),), start, end, confidence)
         if reading.morphemes and not reading.morphemes[0][0]  # an empty form stands for the text
         else TokenRecord(
-            word, reading.lemma or word, reading.tag, reading.pos, reading.morphemes, start, end, confidence
+            word,
+            reading.lemma or (reading.tag and word),
+            reading.tag,
+            reading.pos,
+            reading.morphemes,
+            start,
+            end,
+            confidence,
         )
         for word, start, end, confidence, reading in zip(
             words, starts, ends, rounded.tolist(), draft.tokens.readings, strict=True

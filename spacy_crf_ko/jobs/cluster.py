@@ -11,13 +11,14 @@ from ..errors import InputError, require_extra
 from ..formats.tables.sources import Source
 from ..formats.text import STANDARD_INPUT
 from .local_ray import local_ray
-from .workers import Result, Task, Worker
+from .task import Result, Task
+from .workers import Worker
 
 _QUEUED_BYTES = 200_000_000
 
 
 def run_on_ray(task: Task, source: Source, actors: int | None) -> Generator[Result, None, None]:
-    """The results in order, from the cluster at RAY_ADDRESS or a local one. By default an actor a CPU."""
+    """Yield the results in order, from the cluster at RAY_ADDRESS or a local one. None is an actor a CPU."""
     if STANDARD_INPUT in source.paths:
         raise InputError("--ray reads files: name them with --input.")
     require_extra("--ray", "ray", "ray")
@@ -93,4 +94,7 @@ class _Actor:
 
     def __call__(self, row: Any) -> Any:
         batch = _unpack(row)
-        return row if isinstance(batch, InputError) else _pack(self._worker.attempt(batch))
+        try:
+            return row if isinstance(batch, InputError) else _pack(self._worker(batch))
+        except InputError as error:
+            return _pack(error)

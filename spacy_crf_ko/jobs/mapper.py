@@ -7,30 +7,41 @@ from typing import Any
 from ..errors import InputError
 from ..formats.tables.batches import find_column, slices
 from .analyser import TextAnalyser
+from .analyses import read_days, text_analyses
 from .arrow import analysed_table, pa
 
 
 class AnalyzeBatch:
-    """Loads a pipeline once; each call adds the columns `ents`, `sents`, `tokens` and `analysis_error`."""
+    """Loads a pipeline once; each call adds the columns `ents`, `sents`, `tokens` and `analysis_error`.
+
+    `date_column` says when each text was written, from which its relative dates count.
+    """
 
     def __init__(
-        self, model: str | Path | None = None, *, column: str = "text", words: Sequence[str | Path] = ()
+        self,
+        model: str | Path | None = None,
+        *,
+        column: str = "text",
+        words: Sequence[str | Path] = (),
+        date_column: str | None = None,
     ) -> None:
-        self._column = column
+        self._column, self._date_column = column, date_column
         self._analyser = TextAnalyser(model, [words] if isinstance(words, str | Path) else words)
 
     def __call__(self, batch: Any) -> pa.Table:
-        """`batch` is an Arrow table, a DataFrame or a dict of columns. A bad row stays, with no analysis."""
+        """Analyse an Arrow table, a DataFrame or a dict of columns. A bad row stays, with no analysis."""
         table = pa.table(batch)
-        column = find_column(table.column_names, self._column)
-        if column is None:
-            raise InputError(f"No column {self._column!r} among {table.column_names}: pass `column=`.")
-        texts = table[column].to_pylist()
-        causes = self._analyser.faults(texts)
+        texts = _values(table, self._column, "column")
+        cells = _values(table, self._date_column, "date_column") if self._date_column else [None] * len(texts)
+        days, causes = read_days(cells, None)
+        causes |= self._analyser.faults(texts)
         parts = []
         for part in slices(texts):
             places = range(len(texts))[part]
-            analyses = iter(self._analyser.analyse([texts[i] for i in places if i not in causes]))
+            good = [i for i in places if i not in causes]
+            analyses = iter(
+                text_analyses(self._analyser.draft([texts[i] for i in good]), [days[i] for i in good])
+            )
             parts.append(
                 analysed_table(table[part], [None if i in causes else next(analyses) for i in places])
             )
@@ -39,3 +50,9 @@ class AnalyzeBatch:
             table = table.drop_columns("analysis_error")
         errors = pa.array(map(causes.get, range(len(texts))), pa.string())
         return table.append_column("analysis_error", errors)
+
+
+def _values(table: pa.Table, name: str, keyword: str) -> list[Any]:
+    if (column := find_column(table.column_names, name)) is None:
+        raise InputError(f"No column {name!r} among {table.column_names}: pass `{keyword}=`.")
+    return table[column].to_pylist()

@@ -1,7 +1,6 @@
-"""The output formats: a worker renders a batch, and the parent writes the pieces in order."""
+"""The output formats. A worker renders each batch as a piece, and the parent writes the pieces."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from enum import StrEnum
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -12,18 +11,11 @@ from ..formats.tables.cells import cell_text, json_lines
 from ..formats.tables.delimited import write_csv
 from . import views
 from .analyses import TextAnalysis
+from .entity_rows import ENTITY_COLUMNS
+from .task import OutputFormat, Rows
 
-ADDED = frozenset(("ents", "sents", "tokens"))  # columns of these names in the input are replaced
-
-
-class OutputFormat(StrEnum):
-    TABLE = "table"
-    JSONL = "jsonl"
-    CONLLU = "conllu"
-    HTML = "html"
-    CSV = "csv"
-    PARQUET = "parquet"
-    XLSX = "xlsx"
+ADDED = frozenset(TextAnalysis.__struct_fields__)  # columns of these names in the input are replaced
+_CUT = 30_000  # characters; Excel holds 32,767 in a cell
 
 
 _VIEWS: dict[OutputFormat, Callable[[views.Analysed], str]] = {
@@ -33,49 +25,72 @@ _VIEWS: dict[OutputFormat, Callable[[views.Analysed], str]] = {
 }
 
 
-def _kept(rows: Iterable[Row]) -> list[Row]:
-    return [row if ADDED.isdisjoint(row) else {k: row[k] for k in row if k not in ADDED} for row in rows]
-
-
-def _analysed(
-    batch: Batch, rows: Sequence[Row], analyses: Sequence[TextAnalysis]
-) -> Iterator[views.Analysed]:
-    for number, (text, row, analysis) in enumerate(
-        zip(batch.texts, rows, analyses, strict=True), batch.first
-    ):
-        column = find_column(row, batch.column)
-        others = {name: cell_text(value) for name, value in row.items() if name != column}
-        yield views.Analysed(number, text, others, **msgspec.to_builtins(analysis))
-
-
-def render(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFormat) -> Any:
-    """A piece for `write`: UTF-8, or for the formats with fixed columns, rows or an Arrow table."""
+def render_texts(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFormat) -> Any:
+    """Make a piece for `write`, with a row for each text: UTF-8, rows with a layout, or an Arrow table."""
     if form == OutputFormat.PARQUET:
         from ..formats.tables.columnar import table_of
         from .arrow import analysed_table
 
         return analysed_table(table_of(batch), analyses)
-    rows = _kept(batch.records())
+    rows = [
+        row if ADDED.isdisjoint(row) else {k: row[k] for k in row if k not in ADDED}
+        for row in batch.records()
+    ]
+    pairs = list(zip(rows, analyses, strict=True))
     if form == OutputFormat.JSONL:
-        pairs = zip(rows, analyses, strict=True)
         return json_lines([row | msgspec.structs.asdict(analysis) for row, analysis in pairs])
-    records = _analysed(batch, rows, analyses)
-    if form in (OutputFormat.CSV, OutputFormat.XLSX):
-        return Layout(), [row | _summary(record) for row, record in zip(rows, records, strict=True)]
-    return "".join(_VIEWS[form](record) for record in records if record.tokens).encode()
+    if form not in _VIEWS:
+        return Layout(), [row | _summary(analysis, form) for row, analysis in pairs]
+    shown = []
+    for number, (text, (row, analysis)) in enumerate(zip(batch.texts, pairs, strict=True), batch.first):
+        if analysis.tokens:
+            column = find_column(row, str(batch.column))
+            others = {name: cell_text(value) for name, value in row.items() if name != column}
+            shown.append(
+                _VIEWS[form](views.Analysed(number, text, others, *msgspec.structs.astuple(analysis)))
+            )
+    return "".join(shown).encode()
 
 
-def _summary(record: views.Analysed) -> Row:
-    entities = "; ".join(f"{entity['text']}/{entity['label']}" for entity in record.ents)
-    return {"ents": entities, "tokens": views.spelled(record.tokens, " ")}
+def _summary(analysis: TextAnalysis, form: OutputFormat) -> Row:
+    """Spell an analysis out in two cells. For Excel they are cut, as one long article must not stop a job."""
+    entities = "; ".join(f"{entity.text}/{entity.label}" for entity in analysis.ents)
+    cells = {"ents": entities, "tokens": views.spelled(analysis.tokens, " ")}
+    is_cut = form == OutputFormat.XLSX
+    return {name: cell[:_CUT] + "…" if is_cut and len(cell) > _CUT else cell for name, cell in cells.items()}
 
 
-def write(pieces: Iterable[Any], file: BinaryIO, form: OutputFormat) -> None:
+def render_entities(batch: Batch, entities: list[Row], form: OutputFormat) -> Any:
+    """Make a piece for `write`, with a row for each entity after its record's columns other than the text."""
+    if form == OutputFormat.TABLE:
+        return views.as_entity_table(entities).encode()
+    rows = batch.rows
+    given = batch.table.column_names if batch.table is not None else [name for row in rows for name in row]
+    texts = {find_column(names, str(batch.column)) for names in rows or [given]}
+    names = {name: f"input_{name}" if name in ENTITY_COLUMNS else name for name in given if name not in texts}
+    owners = [entity["record"] - batch.first for entity in entities]
+    if form == OutputFormat.PARQUET:
+        from ..formats.tables.columnar import table_of
+        from .arrow import entity_table
+
+        return entity_table(table_of(batch).select(list(names)).rename_columns(names), owners, entities)
+    own = [{new: row[name] for name, new in names.items() if name in row} for row in batch.records()]
+    rows = [own[owner] | entity for owner, entity in zip(owners, entities, strict=True)]
+    return (
+        json_lines(rows)
+        if form == OutputFormat.JSONL
+        else (Layout(names=[*names.values(), *ENTITY_COLUMNS]), rows)
+    )
+
+
+def write(pieces: Iterable[Any], file: BinaryIO, form: OutputFormat, rows: Rows = Rows.TEXTS) -> None:
     if form == OutputFormat.PARQUET:
         from ..formats.tables.columnar import write_parquet
-        from .arrow import ANALYSIS
+        from .arrow import ANALYSIS, ENTITIES
 
-        return write_parquet(chain(pieces, [ANALYSIS.empty_table()]), file)
+        return write_parquet(
+            chain(pieces, [(ANALYSIS if rows == Rows.TEXTS else ENTITIES).empty_table()]), file
+        )
     if form == OutputFormat.XLSX:
         from ..formats.tables.workbooks import write_workbook
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..errors import InputError
 from ..formats.tables.batches import Batch
 from ..formats.terminal import printable
-from .workers import Result
+from .task import Result
 
 Step = TypeVar("Step", Batch, Result)
 

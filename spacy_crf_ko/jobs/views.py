@@ -1,13 +1,15 @@
 """One analysed record as a terminal table, as CoNLL-U or as HTML."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
+from ..formats.records import Entity
+from ..formats.tables.batches import Row
 from ..formats.terminal import printable, table_lines
-
-Fields = dict[str, Any]
+from ..formats.treebank import ConlluWord, conllu_sentence
+from .analyses import VALUE_FIELDS, EntityRecord, SentenceRecord, TokenRecord, flat_value
 
 _MEANINGS = {
     "PS": "person",
@@ -43,96 +45,101 @@ PAGE_END = "</body>\n</html>\n"
 
 
 class Analysed(NamedTuple):
+    """One record of the input, with the fields of its `TextAnalysis`."""
+
     number: int
     text: str
     others: dict[str, str]  # the record's other columns
-    ents: list[Fields]
-    sents: list[Fields]
-    tokens: list[Fields]
+    ents: list[EntityRecord]
+    sents: list[SentenceRecord]
+    tokens: list[TokenRecord]
 
 
-def spelled(tokens: Sequence[Fields], separator: str = " + ") -> str:
-    """The morphemes as form/TAG. A token that has none stands as it is."""
-    return separator.join(
-        separator.join(map("/".join, token["morphemes"])) or token["text"] for token in tokens
-    )
+def spelled(tokens: Sequence[TokenRecord], separator: str = " + ") -> str:
+    """Write the morphemes as form/TAG. A token that has none stands as it is."""
+    return separator.join([separator.join(map("/".join, token.morphemes)) or token.text for token in tokens])
 
 
 def _words(record: Analysed) -> Iterator[tuple[str, str]]:
-    """Each stretch between spaces, with its morphemes."""
+    """Yield each stretch between spaces, with its morphemes."""
     tokens, first = record.tokens, 0
     for i, token in enumerate(tokens, 1):
-        if i == len(tokens) or tokens[i]["start"] > token["end"]:
-            yield record.text[tokens[first]["start"] : token["end"]], spelled(tokens[first:i])
+        if i == len(tokens) or tokens[i].start > token.end:
+            yield record.text[tokens[first].start : token.end], spelled(tokens[first:i])
             first = i
 
 
-def _confidence(entity: Fields) -> str:
-    return "" if entity["confidence"] is None else f"{entity['confidence']:.2f}"
+def _confidence(entity: EntityRecord) -> str:
+    return "" if entity.confidence is None else f"{entity.confidence:.2f}"
 
 
 def _caption(record: Analysed) -> str:
     return " · ".join(f"{name}: {value}" for name, value in record.others.items())
 
 
+def _value(parts: Iterable[Any]) -> str:
+    """Write the parts of a flat value as in "100,000 KRW ~ 200,000"."""
+    return " ".join(
+        "~ " * name.startswith("until") + (part if isinstance(part, str) else f"{part:,}")
+        for name, part in zip(VALUE_FIELDS, parts, strict=True)
+        if part is not None
+    )
+
+
 def as_table(record: Analysed) -> str:
     lines = [printable(line) for line in (_caption(record), record.text) if line]
     if record.ents:
-        rows = [
-            (e["text"], f"{e['label']} {_MEANINGS.get(e['label'], '')}".rstrip(), _confidence(e))
-            for e in record.ents
-        ]
-        lines += ["", *table_lines([("entity", "label", "confidence"), *rows], rule=True)]
-    kind = "morphemes" if any(token["morphemes"] for token in record.tokens) else "tokens"
+        rows = [("entity", "label", "confidence", "value")]
+        for e in record.ents:
+            label = f"{e.label} {_MEANINGS.get(e.label, '')}".rstrip()
+            rows.append((e.text, label, _confidence(e), _value(flat_value(e.value))))
+        width = 4 if any(entity.value for entity in record.ents) else 3
+        lines += ["", *table_lines([row[:width] for row in rows], rule=True)]
+    kind = "morphemes" if any(token.morphemes for token in record.tokens) else "tokens"
     lines += ["", *table_lines([("word", kind), *_words(record)], rule=True)]
     return "\n" * (record.number > 1) + "\n".join(lines) + "\n"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def as_entity_table(entities: Sequence[Row]) -> str:
+    """Show the columns of `entity_rows` that fit a terminal."""
+    rows = [["record", "entity", "name", "label", "kind", "value"]]
+    for row in entities:
+        cells = [row[f"entity_{name}"] or "" for name in ("name", "label", "kind")]
+        rows.append(
+            [str(row["record"]), row["entity"], *cells, _value(row[f"value_{n}"] for n in VALUE_FIELDS)]
+        )
+    return "\n".join(table_lines(rows, rule=True)) + "\n" if entities else ""
 
 
 def as_conllu(record: Analysed) -> str:
-    tokens, text = record.tokens, record.text
-    ends = [token["end"] for token in tokens]
-    marks: dict[int, str] = {}
-    for entity in record.ents:
-        first, last = bisect_right(ends, entity["start"]), bisect_right(ends, entity["end"])
-        marks |= {i: f"NER={'I' if i > first else 'B'}-{entity['label']}" for i in range(first, last)}
-    lines = [f"# newdoc id = {record.number}"]
-    lines += [_one_line(f"# meta::{name} = {value}") for name, value in record.others.items()]
+    comments = [f"newdoc id = {record.number}", *(f"meta::{name} = {v}" for name, v in record.others.items())]
+    blocks = [f"# {' '.join(comment.split())}\n" for comment in comments]
+    starts, entity_starts = [token.start for token in record.tokens], [entity.start for entity in record.ents]
     for number, sentence in enumerate(record.sents, 1):
-        first, last = bisect_right(ends, sentence["start"]), bisect_right(ends, sentence["end"])
-        lines.append(f"# sent_id = {record.number}-{number}")
-        lines.append(f"# text = {_one_line(text[sentence['start'] : sentence['end']])}")
-        for i in range(first, last):
-            token = tokens[i]
-            misc = [marks[i]] if i in marks else []
-            forms = "+".join(form for form, _ in token["morphemes"])
-            if forms and forms != token["lemma"] and "|" not in forms:
-                misc.append(f"OrigLemma={forms}")
-            if text[token["end"] : token["end"] + 1].strip():
-                misc.append("SpaceAfter=No")
-            head = str(0 if token["head"] == i else token["head"] - first + 1) if "head" in token else ""
-            relation = "root" if head == "0" else token.get("dep", "")
-            fields = [token[key] for key in ("text", "lemma", "pos", "tag")]
-            fields += ["", head, relation, "", "|".join(misc)]
-            lines.append("\t".join([str(i - first + 1), *(_one_line(field) or "_" for field in fields)]))
-        lines.append("")
-    return "\n".join(lines) + "\n"
+        first, last = bisect_left(starts, sentence.start), bisect_left(starts, sentence.end)
+        words = []
+        for i, t in enumerate(record.tokens[first:last], first):
+            head = "" if t.head is None else "0" if t.head == i else str(t.head - first + 1)
+            relation = "root" if head == "0" else t.dep or ""
+            words.append(ConlluWord(t.start, t.end, t.morphemes, t.tag, t.pos, t.lemma, head, relation))
+        own = record.ents[
+            bisect_left(entity_starts, sentence.start) : bisect_left(entity_starts, sentence.end)
+        ]
+        entities = [Entity(entity.start, entity.end, entity.label) for entity in own]
+        blocks.append(conllu_sentence(f"{record.number}-{number}", record.text, words, entities))
+    return "".join(blocks)
 
 
 def as_html(record: Analysed) -> str:
     parts, at = [f"<article><header>{escape(_caption(record))}</header><p>"], 0
     for entity in record.ents:
-        label = entity["label"]
-        hue = 47 * sum(label.encode()) % 360
+        hue = 47 * sum(entity.label.encode()) % 360
+        title = f"{_MEANINGS.get(entity.label, '')} {_value(flat_value(entity.value))}".strip()
         parts.append(
-            f'{escape(record.text[at : entity["start"]])}<mark style="--hue:{hue}" '
-            f'title="{_MEANINGS.get(label, "")}">{escape(entity["text"])}'
-            f"<small>{escape(label)} {_confidence(entity)}</small></mark>"
+            f'{escape(record.text[at : entity.start])}<mark style="--hue:{hue}" title="{escape(title)}">'
+            f"{escape(entity.text)}<small>{escape(entity.label)} {_confidence(entity)}</small></mark>"
         )
-        at = entity["end"]
+        at = entity.end
     parts.append(f"{escape(record.text[at:])}</p><dl>")
     parts += [f"<div><dt>{escape(word)}</dt><dd>{escape(split)}</dd></div>" for word, split in _words(record)]
     return "".join(parts) + "</dl></article>\n"

@@ -1,31 +1,18 @@
-"""Batches to finished output, in this process or in several."""
+"""What a worker of `analyze` does: it turns a batch of records into a piece of the output."""
 
 import gc
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..formats.tables.batches import Batch
-from .outputs import OutputFormat, render
+from .analyses import read_days, text_analyses
+from .entity_rows import entity_rows
+from .outputs import render_entities, render_texts
+from .task import Result, Rows, Task
 
 if TYPE_CHECKING:
     from .analyser import TextAnalyser
-
-
-class Task(NamedTuple):
-    """What is done to each batch."""
-
-    format: OutputFormat
-    model: str | None = None
-    words: tuple[Path, ...] = ()
-
-
-class Result(NamedTuple):
-    output: Any  # for `outputs.write`
-    lines: list[int]  # of the records that were analysed
-    faults: list[str]
-    done: float | None
 
 
 class Worker:
@@ -36,25 +23,28 @@ class Worker:
 
     @cached_property
     def _analyser(self) -> "TextAnalyser":
-        from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
-
         gc.disable()  # or the collector walks through all of spaCy again and again
         try:
-            analyser = TextAnalyser(self._task.model, self._task.words)
+            from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
+
+            return TextAnalyser(self._task.model, self._task.words, self._task.rows == Rows.ENTITIES)
         finally:
             gc.freeze()
             gc.enable()
-        return analyser
 
     def __call__(self, batch: Batch) -> Result:
-        batch.drop(self._analyser.faults(batch.texts))
-        output = render(batch, self._analyser.analyse(batch.texts), self._task.format)
+        task = self._task
+        cells = batch.values(task.date_column) if task.date_column else None
+        if task.date_column and cells is None and batch.first == 1 and batch.texts:
+            names = list(batch.records()[0])
+            raise InputError(f"{batch.name}: no date column {task.date_column!r} among {str(names)[:200]}")
+        days, causes = read_days(cells or [None] * len(batch.texts), task.day)
+        causes |= self._analyser.faults(batch.texts)
+        batch.drop(causes)
+        draft, days = self._analyser.draft(batch.texts), [d for i, d in enumerate(days) if i not in causes]
+        if task.rows == Rows.ENTITIES:
+            output = render_entities(batch, entity_rows(draft, days, batch.first), task.format)
+        else:
+            output = render_texts(batch, text_analyses(draft, days), task.format)
         faults = [f"{batch.name}:{line}: {cause}" for line, cause in batch.faults]
         return Result(output, batch.lines, faults, batch.done)
-
-    def attempt(self, batch: Batch) -> Result | InputError:
-        """For Ray, whose driver raises the error in its place among the results."""
-        try:
-            return self(batch)
-        except InputError as error:
-            return error

@@ -12,12 +12,12 @@ def sentences(sample):
 
 @pytest.fixture
 def analyze(nlp, monkeypatch, tmp_path):
-    """Runs the command in this process and in `tmp_path`. A `--model` or `--words` is loaded afresh."""
+    """Runs the command in this process and in `tmp_path`. Options that change the pipeline load it afresh."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin=None, status=0):
         with monkeypatch.context() as patch:
-            if not {"--model", "--words"} & set(arguments):
+            if not {"--model", "--words", "--rows"} & set(arguments):
                 patch.setattr(analyser, "open_pipeline", lambda _: nlp)
             result = CliRunner().invoke(app, ["analyze", *map(str, arguments)], stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output

@@ -26,6 +26,7 @@ def expected(doc):
             place(e[0], e[-1])
             | {"label": e.label_, "text": e.text, "confidence": near(e._.confidence)}
             | ({"id": e.kb_id_ or e.id_} if e.kb_id_ or e.id_ else {})
+            | ({"value": e._.value} if e._.value else {})
             for e in doc.ents
         ],
         "sents": [place(tokens[0], tokens[-1]) for tokens in sentences if tokens],
@@ -90,7 +91,7 @@ def test_memory_zones_bound_the_vocab_and_change_nothing(nlp, sentences, monkeyp
     zoned._nlp.add_pipe("attribute_ruler").add([[{"TEXT": "없는말"}]], {"LEMMA": "없다"})  # it needs Docs
     for first in range(0, 150, 5):
         texts = [f"{text} {first}{i:04}" for i, text in enumerate(sentences[first : first + 5])]
-        assert parsed(zoned.analyse(texts)) == list(map(expected, nlp.pipe(texts)))
+        assert parsed(text_analyses(zoned.draft(texts))) == list(map(expected, nlp.pipe(texts)))
         sizes.append(len(zoned._nlp.vocab.strings))
     assert sizes != sorted(sizes)
     assert max(sizes[15:]) < max(sizes[:15]) + 150

@@ -152,7 +152,7 @@ def test_the_callable_keeps_bad_rows(analyze, monkeypatch):
     mapper = AnalyzeBatch()
     table = mapper({"text": ["서울에 갔다", None, ""], "n": [1, 2, 3]})
     good, bad, empty = table.to_pylist()
-    assert good["ents"][0].pop("id") is None
+    assert good["ents"][0].pop("id") is good["ents"][0].pop("value") is None
     assert good["ents"] == json.loads(analyze("서울에 갔다", "-f", "jsonl").stdout)["ents"]
     assert (bad["n"], bad["ents"], bad["analysis_error"]) == (2, None, "the text is missing")
     assert (empty["tokens"], empty["analysis_error"]) == ([], None)

@@ -24,6 +24,7 @@ class Layout(NamedTuple):
     top: Sequence[Sequence[Any]] = ()  # the cells of its titles and, last, of its header
     separator: str = ","
     sheet: str = ""
+    names: Sequence[str] = ()  # its columns, if they are known even where it has no rows
 
 
 @dataclass
@@ -43,6 +44,14 @@ class Batch:
 
     def records(self) -> list[Row]:
         return self.rows if self.rows or self.table is None else self.table.to_pylist()
+
+    def values(self, column: str) -> list[Any] | None:
+        """List one column's values, or return None if no record has the column."""
+        if self.table is not None:
+            name = find_column(self.table.column_names, column)
+            return None if name is None else self.table[name].to_pylist()
+        keys = [find_column(row, column) for row in self.rows]
+        return [key and row[key] for row, key in zip(self.rows, keys, strict=True)] if any(keys) else None
 
     def drop(self, causes: dict[int, str]) -> None:
         """Turn the records at these places into faults."""
@@ -96,14 +105,14 @@ def slices(texts: Sequence[Any]) -> Iterator[slice]:
 
 
 def text_fault(text: Any) -> str | None:
-    """Why a value can't be analysed, or None if it can."""
+    """Say why a value can't be analysed, or return None if it can."""
     if not isinstance(text, str):
         return "the text is missing" if text is None else f"the text is {repr(text)[:60]}, not a string"
     return NOT_TEXT if SURROGATE.search(text) else None
 
 
 def find_column(names: Iterable[str], column: str) -> str | None:
-    """The name that is `column`, if need be in another letter case or with padding."""
+    """Find the name that is `column`, if need be in another letter case or with padding."""
     names = list(names)
     if column in names:
         return column
@@ -115,7 +124,7 @@ def no_such_column(names: Iterable[str], column: str) -> str:
 
 
 def find_header(rows: Sequence[Sequence[str]], column: str | None) -> int | None:
-    """Which of a table's first rows is its header: the first with the column, or the first that is wide."""
+    """Find the header among a table's first rows: the first with the column, or the first that is wide."""
     if column:
         return next((i for i, row in enumerate(rows) if find_column(row, column)), None)
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -125,7 +134,7 @@ def find_header(rows: Sequence[Sequence[str]], column: str | None) -> int | None
 
 
 def column_names(header: Sequence[str], column: str | None, where: str) -> list[str]:
-    """The header's cells as keys. A repeated one gets the number of its column."""
+    """Make keys of the header's cells. A repeated one gets the number of its column."""
     if column and header.count(find_column(header, column)) > 1:
         raise InputError(f"{where}: two columns have the same name, in {list(header)}")
     return [f"{name} ({i + 1})".strip() if name in header[:i] else name for i, name in enumerate(header)]

@@ -14,7 +14,7 @@ Part = tuple[Layout, Sequence[Row]]  # a batch's rows, ready to be written
 
 
 def plain(value: Any) -> str:
-    """A string for what Parquet and xlsx hold and JSON lacks: bytes, times and decimals."""
+    """Make a string of what Parquet and xlsx hold and JSON lacks: bytes, times and decimals."""
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
@@ -42,13 +42,13 @@ def cell_text(value: Any) -> str:
 
 
 def grids(parts: Iterable[Part]) -> Iterator[tuple[Layout, list[Sequence[Any]]]]:
-    """Each part as rows of cells, with a header before a sheet's first. That part decides the columns."""
+    """Turn each part into rows of cells. A sheet's first part decides its columns, and gets the header."""
     names: dict[str, None] = {}
     sheet = None
     for layout, rows in parts:
-        present = {name: None for row in rows for name in row}
+        present = {name: None for row in (layout.names, *rows) for name in row}
         top: Sequence[Sequence[Any]] = ()
-        if layout.sheet != sheet and (rows or layout.top):
+        if layout.sheet != sheet and (present or layout.top):
             sheet, names, top = layout.sheet, present, layout.top or [list(present)]
         if layout.sheet or not names:  # a worksheet's row may go on past its header
             names |= present
