@@ -12,7 +12,7 @@ from unicodedata import normalize
 from ..errors import InputError
 from .inline import MARKUP, mark_up, parse_markup
 from .records import Entity, Record
-from .rows import align, best_separator, join, one_line, sample_lines, split_row
+from .rows import align, best_separator, join, one_line, sample_lines, split_row, whole_line
 from .spans import Problems, decode_tags
 
 _PREFIXED = re.compile(r"(?P<place>[BIESLUM])[-_](?P<label>\S+)", re.IGNORECASE)
@@ -150,7 +150,7 @@ def _sentences(text: str, name: str) -> list[_Sentence]:
             if rows and not sentences[-1].is_unfinished():
                 rows = None
         elif _COMMENT.match(line):
-            comments.append(line)
+            comments.append(whole_line(line, layout.separator))
             rows = None
         elif sentences or not layout.is_title(line):
             raise InputError(f"{name}:{number}: {layout.fault(line)}")
@@ -184,7 +184,7 @@ def _spell(sentence: _Sentence, space: str | None, by_character: bool) -> tuple[
 
 def _likeness(one: str, other: str) -> float:
     """Measure from 0 to 1 how much Hangul two texts share. An id can share many letters with English."""
-    first, second = (Counter(re.findall("[가-힣]", text)) for text in (one, other))
+    first, second = (Counter(re.findall("[가-힣]", normalize("NFC", text))) for text in (one, other))
     return 2 * (first & second).total() / max(first.total() + second.total(), 1)
 
 

@@ -48,6 +48,13 @@ def split_row(line: str, separator: str) -> list[str]:
     return fields
 
 
+def whole_line(line: str, separator: str) -> str:
+    """Undo the quoting and padding that a spreadsheet gives a line of text, such as a comment."""
+    return (
+        separator.join(split_row(line, separator)) if line.startswith('"') else line.rstrip(separator + " ")
+    )
+
+
 def best_separator(
     lines: Sequence[str], is_row: Callable[[list[str]], bool], separators: Sequence[str] = SEPARATORS
 ) -> tuple[int, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .records import Entity, Morpheme, Record, Word
-from .rows import SGML_LINE, align, best_separator, join, one_line, sample_lines, split_row
+from .rows import SGML_LINE, align, best_separator, join, one_line, sample_lines, split_row, whole_line
 from .spans import Problems, decode_tags
 
 _KLUE_WIDTH, _CONLLU_WIDTH = 6, 10
@@ -110,9 +110,8 @@ def read_treebank(text: str, name: str, problems: Problems) -> list[Record]:
     comment = ""
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(("#", '"#')):
-            # A spreadsheet pads the line with separators, and quotes it or cuts it where it has one.
-            whole = separator.join(split_row(line, separator)) if line[0] == '"' else line.rstrip(separator)
-            comment = match[1].strip() if (match := _TEXT_COMMENT.match(whole)) else comment
+            match = _TEXT_COMMENT.match(whole_line(line, separator))
+            comment = match[1].strip() if match else comment
             continue
         fields = split_row(line, separator)
         if not fields or not (sentences or _INDEX.fullmatch(fields[0])):

@@ -1,6 +1,8 @@
 """Files that are easy to misread, through the commands that users run on them."""
 
+import csv
 import errno
+import io
 import json
 import os
 import random
@@ -122,6 +124,11 @@ def test_restored_morphemes_under_a_plain_comment_or_none():
     plain = "".join(line for line in lines if line[0] != "$")
     for text in (plain, plain.replace("; ", "# sent_id = 1\n# text = "), plain.replace("; ", "## 1\n## ")):
         assert converted(text) == READ["restored-morphemes.txt"]
+    for separator in "\t,":  # as a spreadsheet saves it
+        cells = [[*line.rstrip("\n").split("\t"), "", "", ""][:4] for line in lines]
+        for quoting in (csv.QUOTE_ALL, csv.QUOTE_MINIMAL):
+            csv.writer(saved := io.StringIO(), delimiter=separator, quoting=quoting).writerows(cells)
+            assert converted(saved.getvalue()) == READ["restored-morphemes.txt"]
     with pytest.raises(InputError, match=r"in.txt:1: the rows are restored morphemes"):
         converted("".join(line for line in lines if line[0] not in "$;"))
     with pytest.raises(InputError, match="'대전' is not in the comment's text"):
