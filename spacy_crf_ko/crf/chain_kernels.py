@@ -246,7 +246,7 @@ def log_forward_backward(scores: Floats, transitions: Floats, forward: Floats, b
     return log_partition
 
 
-@lean_kernel
+@kernel
 def count_transitions(offsets: Ints, tables: Tables, counts: Floats) -> None:
     """Add each sequence's expected transitions to (B, P, P) `counts`, or their sum to (1, P, P) ones."""
     marginals, forward, backward, in_logs, factors, transitions = tables
@@ -347,7 +347,7 @@ def likely_spans(
     return found
 
 
-@lean_kernel
+@kernel
 def score_paths(scores: Floats, offsets: Ints, links: Links, path: Ints, result: Floats) -> None:
     """Fill (B,) `result` with the score of each sequence's part of `path`."""
     for sequence in range(len(offsets) - 1):
@@ -361,7 +361,7 @@ def score_paths(scores: Floats, offsets: Ints, links: Links, path: Ints, result:
         result[sequence] = score
 
 
-@lean_kernel
+@kernel
 def count_paths(
     offsets: Ints, path: Ints, weight: float, tag_counts: Floats, transition_counts: Floats
 ) -> None:
@@ -374,7 +374,7 @@ def count_paths(
                 transition_counts[slot, path[t - 1], path[t]] += weight
 
 
-@lean_kernel
+@kernel
 def copy_ends(offsets: Ints, rows: Floats, firsts: Floats, lasts: Floats) -> None:
     """Copy the first and the last of each sequence's (N, K) `rows`, unless it is empty."""
     for sequence in range(len(offsets) - 1):

@@ -186,7 +186,7 @@ def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
     return -1
 
 
-@lean_kernel
+@kernel
 def count_transitions(graph: Graph, sums: Sums, weights: Floats, counts: Floats) -> None:
     """Add each edge's marginal, times the (M,) weight of the node that it enters, to (L, R) `counts`."""
     starts, _, left, right, _, _, end_offsets, by_end = graph
@@ -228,7 +228,7 @@ def run_probabilities(
     return -1
 
 
-@lean_kernel
+@kernel
 def _merge(others: Ints, steps: Floats, taken: Ints, row: int, ranked: Rankings) -> None:
     """Rank the paths into `row`, where coming from node others[k] adds steps[k]. `taken` is scratch."""
     best, nodes, ranks = ranked
@@ -270,7 +270,7 @@ def list_viterbi(graph: Graph, scores: Scores, ranked: Rankings) -> None:
         _merge(others, steps, taken, closing, ranked)
 
 
-@lean_kernel
+@kernel
 def trace_back(nodes: Ints, ranks: Ints, row: int, rank: int, path: Ints) -> int:
     """Fill `path` from its end with one path of the `Rankings` tables, and return where it begins."""
     filled = len(path)

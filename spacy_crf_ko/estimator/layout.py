@@ -12,7 +12,7 @@ from spacy_crf_ko.crf.chain import Chain
 from spacy_crf_ko.estimator.vocabulary import Items
 from spacy_crf_ko.kernels import simd
 from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import lean_kernel
+from spacy_crf_ko.kernels.compiling import kernel
 from spacy_crf_ko.kernels.simd import LANES, aligned_zeros, load, prefetch, repeated
 
 _CACHED = 1 << 18  # in a table of more cells than this, rows are fetched ahead
@@ -86,7 +86,7 @@ class Layout:
         return scores
 
 
-@lean_kernel
+@kernel
 def score_items(table: Floats, cells: Cells, items: Items, positions: Ints, scores: Floats) -> None:
     (width, dense, starts, cell_labels), (bounds, attributes, values, _) = cells, items
     labels, last, is_large = scores.shape[1], np.uint64(len(attributes) - 1), len(table) > _CACHED
@@ -116,7 +116,7 @@ def score_items(table: Floats, cells: Cells, items: Items, positions: Ints, scor
                     scores[row, cell_labels[cell]] += values[entry] * table[cell]
 
 
-@lean_kernel
+@kernel
 def add_gradient(
     table: Floats, cells: Cells, items: Items, positions: Ints, d_scores: Floats, active: Floats
 ) -> None:
@@ -152,7 +152,7 @@ def add_gradient(
                     table[cell] += values[entry] * d_scores[row, cell_labels[cell]]
 
 
-@lean_kernel
+@kernel
 def cell_of(cells: Cells, attribute: int, label: int) -> int:
     """Return the cell of an attribute's weight for a label, or -1 if they are no feature."""
     _, dense, starts, cell_labels = cells

@@ -9,7 +9,7 @@ import numpy as np
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.spelling import Names, spell
 from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import int64, kernel, lean_kernel
+from spacy_crf_ko.kernels.compiling import int64, kernel
 from spacy_crf_ko.kernels.simd import prefetch
 
 _PIECE = 512  # items spelled at a time, so that their names stay in the processor's cache
@@ -107,7 +107,7 @@ def _fault_of(item: Any) -> str:
     )
 
 
-@lean_kernel
+@kernel
 def _move(old: Any, slots: Any) -> None:
     for entry in old:
         if entry:

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..kernels.compiling import kernel
-from ..kernels.simd import BUCKET, aligned_zeros, match_in_bucket, prefetch
+from ..kernels.simd import BUCKET, ROW_BITS, aligned_zeros, match_in_bucket, prefetch
 from .templates import Keys
 
-Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << 24 | row; 0 is empty
-MAX_ROWS = (1 << 24) - 1
+Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << ROW_BITS | row; 0 is empty
+MAX_ROWS = (1 << ROW_BITS) - 1
 _AT_ONCE = 1 << 20
 _LOAD = 4  # keys in a bucket, on average, at the most
 LOOK_AHEAD = 256  # keys: enough work to hide a read from main memory
@@ -27,10 +27,10 @@ class KeyIndex:
             self.size = _add(self.slots, keys, 0)[1]
 
     def keys(self) -> Keys:
-        """(size,) in the order of their rows."""
+        """Return all the keys, in the order of their rows."""
         used = self.slots[self.slots != 0]
         keys = np.empty(self.size, np.uint64)
-        keys[(used & np.uint64(MAX_ROWS)).astype(np.int64) - 1] = used >> np.uint64(24)
+        keys[(used & np.uint64(MAX_ROWS)).astype(np.int64) - 1] = used >> np.uint64(ROW_BITS)
         return keys
 
     def copy(self) -> "KeyIndex":
@@ -61,7 +61,7 @@ class KeyIndex:
 
 
 def pack_keys(rising: Keys) -> bytes:
-    """Byte planes of the gaps between sorted keys: the high ones are nearly all zero."""
+    """Compress sorted keys as their gaps, byte by byte, since the gaps' high bytes are nearly all zero."""
     planes = np.diff(rising, prepend=np.uint64(0)).astype("<u8").view(np.uint8).reshape(-1, 8).T
     return zlib.compress(planes.tobytes(), 1)
 
@@ -113,5 +113,5 @@ def _add(slots: Slots, keys: Keys, size: int) -> tuple[NDArray[np.int32], int]:
                     slot += 1
                 size += 1
                 rows[i] = size
-                slots[bucket, slot] = keys[i] << np.uint64(24) | np.uint64(size)
+                slots[bucket, slot] = keys[i] << np.uint64(ROW_BITS) | np.uint64(size)
     return rows, size

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..kernels.compiling import kernel
 from ..kernels.simd import BUCKET, STRIP, aligned_zeros, match_in_bucket, prefetch, sum_strip
 from .index import LOOK_AHEAD, KeyIndex, Slots, find_row, home_bucket, pack_keys, unpack_keys
-from .templates import Keys, Templates, write_keys
+from .templates import Keys, Program, Templates, write_keys
 
 Floats = NDArray[np.float32]
 
@@ -20,7 +20,7 @@ _DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient make
 
 
 def _stride(width: int) -> int:
-    """Room for a row, such that it lies across as few cache lines as it can."""
+    """Return how many cells a row takes, such that it lies across as few cache lines as it can."""
     return 1 << (width - 1).bit_length() if width < STRIP else -(-width // STRIP) * STRIP
 
 
@@ -31,7 +31,7 @@ def _enlarged(array: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
 
 
 class WeightTable:
-    """Features get a row when they first take part in a mistake, so keys don't share weights."""
+    """Maps each feature's key to its own row of weights, which it gets when it first is in a mistake."""
 
     def __init__(self, width: int, keys: Keys | None = None, rows: Any = None, scale: float = 1.0) -> None:
         self.width = width
@@ -48,19 +48,19 @@ class WeightTable:
         return WeightTable.from_dict, (self.to_dict(),)  # a plain copy would lose the padding
 
     def _room(self, size: int) -> Floats:
-        """For `size` rows of scores, and for a strip to run past the last."""
+        """Allocate `size` rows of scores, and enough more for a strip to run past the last."""
         return np.empty((size + STRIP // self.width + 1, self.width), np.float32)
 
     def score(self, keys: Keys) -> Floats:
-        """(N, width) the scores of (T, N) keys."""
+        """Sum the weights of each unit's T keys: (T, N) keys give (N, width) scores."""
         scores = self._room(keys.shape[1])
         _score(self.index.slots, self.weights, self.scale, keys, scores, 0)
         return scores[: keys.shape[1]]
 
     def score_units(self, templates: Templates, values: NDArray[np.uint32]) -> Floats:
-        """The same from the units' values, with no more keys at a time than fit in the processor's cache."""
+        """Score units by their templates' keys, making only as many at a time as fit in the cache."""
         scores = self._room(len(values))
-        _score_units(self.index.slots, self.weights, self.scale, values, *templates.program, scores)
+        _score_units(self.index.slots, self.weights, self.scale, values, templates.program, scores)
         return scores[: len(values)]
 
     def rows(self, keys: Keys) -> Floats:
@@ -142,15 +142,12 @@ def _score_units(
     weights: NDArray[Any],
     scale: float,
     values: NDArray[np.uint32],
-    anchors: NDArray[np.int64],
-    atoms: NDArray[np.int64],
-    terms: NDArray[np.int64],
-    seeds: Keys,
+    program: Program,
     out: Floats,
 ) -> None:
     for first in range(0, len(values), _TILE):
-        keys = np.empty((len(seeds), min(_TILE, len(values) - first)), np.uint64)
-        write_keys(values, first, anchors, atoms, terms, seeds, keys)
+        keys = np.empty((len(program.seeds), min(_TILE, len(values) - first)), np.uint64)
+        write_keys(values, first, program, keys)
         _score(slots, weights, scale, keys, out, first)
 
 
@@ -196,7 +193,10 @@ def _learn(
     gradients: Floats,
     rate: float,
 ) -> None:
-    """`order` is all zero before and after; between, it numbers the rows that this step touches."""
+    """Sum each row's gradients, and then take one AdaGrad step for it.
+
+    `order` is scratch that numbers the rows which this step touches. It is all zero before and after.
+    """
     width = gradients.shape[1]
     touched = np.empty(rows.size, np.int32)
     count = 0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,21 @@ Keys = NDArray[np.uint64]  # 40 bits each, never 0
 BIAS = "bias"  # the template that is on everywhere
 _TERM = re.compile(r"(\w+)(?:\[([+-]?\d+)\])?")
 _FARTHEST = 20
+_EARLIER_ANCHOR, _LINK_COLUMN, _DIRECTION = range(3)  # the columns of `Program.anchors`
+_ANCHOR, _COLUMN = range(2)  # those of `Program.atoms`
+
+
+class Program(NamedTuple):
+    """Templates as the kernel runs them.
+
+    An anchor is a unit that is reached from the one being described, which is anchor 0, by following links.
+    An atom is one attribute of an anchor. A feature's key is the hash of a template's seed and its atoms.
+    """
+
+    anchors: NDArray[np.int64]  # (anchors - 1, 3)
+    atoms: NDArray[np.int64]  # (atoms, 2)
+    terms: NDArray[np.int64]  # (templates, most terms + 1) each template's atoms, and then -1
+    seeds: Keys  # (templates,)
 
 
 def parse_template(template: str) -> list[tuple[str, int]]:
@@ -35,8 +51,8 @@ class Templates:
 
     def __init__(self, templates: Sequence[str], schema: Schema) -> None:
         self.schema = schema
-        anchors: dict[tuple[int, int, int], int] = {}  # (earlier anchor, link column, sign); 0 is the unit
-        atoms: dict[tuple[int, int], int] = {}  # (anchor, column)
+        anchors: dict[tuple[int, int, int], int] = {}
+        atoms: dict[tuple[int, int], int] = {}
         parsed = [parse_template(template) for template in templates]
         terms_of = np.full((len(parsed), max(map(len, parsed), default=0) + 1), -1, np.int64)
         for t, terms in enumerate(parsed):
@@ -55,7 +71,7 @@ class Templates:
         names = ["+".join(f"{name}[{offset}]" for name, offset in terms) for terms in parsed]
         digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
         self.seeds = np.frombuffer(digests, "<u8").copy()
-        self.program = (
+        self.program = Program(
             np.array(list(anchors), np.int64).reshape(-1, 3),
             np.array(list(atoms), np.int64).reshape(-1, 2),
             terms_of,
@@ -63,29 +79,22 @@ class Templates:
         )
 
     def keys(self, values: NDArray[np.uint32], start: int, end: int) -> Keys:
-        """(templates, end - start) the features of units start:end."""
+        """Return the keys of the features of units start:end, as (templates, end - start)."""
         keys = np.empty((len(self.seeds), end - start), np.uint64)
-        write_keys(values, start, *self.program, keys)
+        write_keys(values, start, self.program, keys)
         return keys
 
 
 @kernel
-def write_keys(
-    values: NDArray[np.uint32],
-    start: int,
-    anchors: NDArray[np.int64],
-    atoms: NDArray[np.int64],
-    terms: NDArray[np.int64],
-    seeds: Keys,
-    keys: Keys,
-) -> None:
+def write_keys(values: NDArray[np.uint32], start: int, program: Program, keys: Keys) -> None:
     """Fill (templates, size) `keys` with the features of the units from `start` on."""
-    size = keys.shape[1]
+    (anchors, atoms, terms, seeds), size = program, keys.shape[1]
     rows = np.empty((len(anchors) + 1, size), np.int64)  # -1: past a break
     for j in range(size):
         rows[0, j] = start + j
     for a in range(len(anchors)):
-        earlier, link, sign = anchors[a, 0], np.uint64(anchors[a, 1]), anchors[a, 2]
+        earlier, sign = anchors[a, _EARLIER_ANCHOR], anchors[a, _DIRECTION]
+        link = np.uint64(anchors[a, _LINK_COLUMN])
         for j in range(size):
             row = rows[earlier, j]
             distance = np.int64(values[np.uint64(max(row, 0)), link])
@@ -93,7 +102,7 @@ def write_keys(
 
     found = np.empty((len(atoms), size), np.uint32)
     for a in range(len(atoms)):
-        anchor, column = atoms[a, 0], np.uint64(atoms[a, 1])
+        anchor, column = atoms[a, _ANCHOR], np.uint64(atoms[a, _COLUMN])
         for j in range(size):
             row = rows[anchor, j]  # all bits are set for -1
             found[a, j] = values[np.uint64(max(row, 0)), column] | np.uint32(row >> 63)

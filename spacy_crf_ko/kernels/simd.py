@@ -18,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 BUCKET = 8  # 64-bit slots in a cache line
+ROW_BITS = 24  # a slot holds a key, and below it this many bits of a row's number
 STRIP = 32  # columns that `sum_strip` adds at a time
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 # Kernels call an intrinsic without its first argument, which a type checker cannot know.
@@ -25,7 +26,7 @@ intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def padded(count: int) -> int:
-    """The next whole number of vectors, in floats."""
+    """Round a number of floats up to whole vectors."""
     return -(-count // LANES) * LANES
 
 
@@ -267,17 +268,17 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def match_in_bucket(_: Any, slots: Any, index: Any, key: Any) -> Any:
-    """The low 24 bits of the slot, among `BUCKET` from a flat index, whose high 40 are `key`; else 0."""
+    """Return the row stored with `key` among the `BUCKET` slots from a flat index on, or 0 for none."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(_I64, BUCKET)
         bucket = builder.load(_pointer(context, builder, slots, args[0], args[1], vector), align=1)
-        # XOR with the shifted key leaves the row in a matching slot, and 2**24 or more in any other.
-        rest = builder.xor(bucket, _broadcast(builder, builder.shl(args[2], _I64(24)), BUCKET))
+        # XOR with the shifted key leaves the row in a matching slot, and a larger number in any other.
+        rest = builder.xor(bucket, _broadcast(builder, builder.shl(args[2], _I64(ROW_BITS)), BUCKET))
         name = f"llvm.vector.reduce.umin.v{BUCKET}i64"
         function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_I64, [vector]), name)
         least = builder.call(function, [rest])
-        return builder.select(builder.icmp_unsigned("<", least, _I64(1 << 24)), least, _I64(0))
+        return builder.select(builder.icmp_unsigned("<", least, _I64(1 << ROW_BITS)), least, _I64(0))
 
     return types.int64(slots, types.int64, types.uint64), emit
 
@@ -286,7 +287,10 @@ def match_in_bucket(_: Any, slots: Any, index: Any, key: Any) -> Any:
 def sum_strip(
     _: Any, weights: Any, places: Any, unit: Any, column: Any, scale: Any, out: Any, index: Any
 ) -> Any:
-    """out[index:][:STRIP] = scale * sum(weights.flat[place + column:][:STRIP] for place in places[unit])"""
+    """Sum `STRIP` columns of a unit's rows of float32 or int8 weights, and store them scaled.
+
+    out[index:][:STRIP] = scale * sum(weights.flat[place + column:][:STRIP] for place in places[unit])
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         floats = ir.VectorType(ir.FloatType(), STRIP)

@@ -39,6 +39,21 @@ def test_elements_are_read_and_written_as_in_numpy(dtype, order, indices):
     assert results[0] == results[1]
 
 
+def allocate_and_compare(like, a, b):
+    table = np.zeros((2, len(like)), like.dtype)
+    extremes = np.empty(4, np.float64)
+    extremes[0], extremes[1], extremes[2], extremes[3] = max(a, b), min(a, b), max(b, a), min(a, b, 0)
+    return table, extremes
+
+
+@pytest.mark.parametrize(("a", "b"), [(3, -1), (1.5, 2), (np.nan, 1.0)])
+def test_arrays_and_extremes_are_as_in_python(a, b):
+    compiled, like = kernel(allocate_and_compare), np.ones(3, np.int16)
+    compiled(like, a, b)[0].fill(7)  # leaves memory that is not zero
+    for found, expected in zip(compiled(like, a, b), allocate_and_compare(like, a, b), strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)
+
+
 class Pair(NamedTuple):
     values: np.ndarray
     factor: float
