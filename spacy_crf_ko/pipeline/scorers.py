@@ -23,13 +23,21 @@ def is_judged(gold: Doc, start: int, end: int, label: str) -> bool:
     return tokens is None or any(token.ent_iob for token in tokens)
 
 
+def _judged_spans(example: Example) -> tuple[set[Any], set[Any]]:
+    gold, found = example.reference, example.predicted.ents
+    if not gold.has_annotation("ENT_IOB", require_complete=True):
+        found = tuple(entity for entity in found if is_judged(gold, *_offsets(entity)))
+    return set(map(_offsets, gold.ents)), set(map(_offsets, found))
+
+
 def score_entities(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+    return score_spans(map(_judged_spans, examples))
+
+
+def score_spans(texts: Iterable[tuple[set[Any], set[Any]]]) -> dict[str, Any]:
+    """Score each text's predicted (start, end, label) spans, which come second, against its gold ones."""
     per_type: dict[str, PRFScore] = defaultdict(PRFScore)
-    for example in examples:
-        gold, found = example.reference, example.predicted.ents
-        if not gold.has_annotation("ENT_IOB", require_complete=True):
-            found = tuple(entity for entity in found if is_judged(gold, *_offsets(entity)))
-        expected, predicted = set(map(_offsets, gold.ents)), set(map(_offsets, found))
+    for expected, predicted in texts:
         for entity in expected | predicted:
             score = per_type[entity[2]]
             score.tp += entity in expected and entity in predicted

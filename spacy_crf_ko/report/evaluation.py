@@ -1,8 +1,8 @@
 """A pipeline's scores on annotated records, with the errors behind them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
@@ -11,10 +11,11 @@ from spacy.language import Language
 from spacy.scorer import PRFScore
 from spacy.training import Example
 
+from ..batching import batches
 from ..errors import InputError
-from ..extensions import span_confidence
 from ..formats import Entity, Record
-from ..pipeline.scorers import is_judged, score_entities
+from ..pipeline.route import draft_texts
+from ..pipeline.scorers import is_judged, score_spans
 from ..training.calibration import calibration_error
 from ..training.examples import record_doc
 from ..training.trainer import MORPHEMES
@@ -23,6 +24,7 @@ KINDS = ("boundary", "type", "missed", "spurious")
 NONE = "(none)"
 _CONTEXT = 30
 _BINS = 10
+_BATCH_CHARACTERS = 50_000
 _THRESHOLDS = [step / 20 for step in range(20)]
 
 
@@ -40,7 +42,7 @@ class Mistake:
 
 
 def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator[Mistake]:
-    """The spans of each side are sorted and disjoint, so one sweep pairs them."""
+    """Pair one text's wrong and missed entities. Each side is sorted and disjoint, so one sweep does it."""
     unfound = [entity for entity in record.entities or () if entity not in predicted]
     expected, touched, at = set(record.entities or ()), set(), 0
     pairs: list[tuple[Entity | None, Entity | None]] = []
@@ -64,21 +66,28 @@ def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator
         yield Mistake(kind, predicted[found] if found else None, record.origin, context, start, gold, found)
 
 
+def _character_tags(text: str, entities: Iterable[Entity]) -> dict[int, str]:
+    return {
+        at: f"{'I' if at > start else 'B'}-{label}"
+        for start, end, label in entities
+        for at in range(start, end)
+        if not text[at].isspace()
+    }
+
+
 def _character_f1(texts: Sequence[str], gold: Sequence[Any], predicted: Sequence[Any]) -> float:
     """Average, as KLUE does, the F1 of O and of the B and I tags of the data's labels. Spaces don't count."""
-    pairs: Counter[tuple[str, str]] = Counter()
+    totals: Counter[str] = Counter()  # on both sides together
+    agreed: Counter[str] = Counter()
     for text, *sides in zip(texts, gold, predicted, strict=True):
-        tags = np.full((2, len(text)), "O", object)
-        for side, entities in enumerate(sides):
-            for start, end, label in entities:
-                tags[side, start], tags[side, start + 1 : end] = f"B-{label}", f"I-{label}"
-        pairs.update(zip(*tags[:, ~np.char.isspace(list(text))].tolist(), strict=True))
-    totals: Counter[str] = Counter()
-    for (one, other), count in pairs.items():
-        totals[one] += count
-        totals[other] += count
+        wanted, given = (_character_tags(text, entities) for entities in sides)
+        size = len("".join(text.split()))
+        totals.update([*wanted.values(), *given.values()])
+        totals["O"] += 2 * size - len(wanted) - len(given)
+        agreed.update([tag for _, tag in wanted.items() & given.items()])
+        agreed["O"] += size - len(wanted.keys() | given.keys())
     labels = {"", *(entity.label for entities in gold for entity in entities)}
-    return fmean(2 * pairs[tag, tag] / total for tag, total in totals.items() if tag[2:] in labels)
+    return fmean(2 * agreed[tag] / total for tag, total in totals.items() if total and tag[2:] in labels)
 
 
 def _confidence_tables(outcomes: list[tuple[float, bool]], gold: int) -> dict[str, Any]:
@@ -99,19 +108,26 @@ def _confidence_tables(outcomes: list[tuple[float, bool]], gold: int) -> dict[st
     return {"calibration_error": error, "calibration": curve, "thresholds": rows}
 
 
-def _entity_report(records: Sequence[Record], examples: Sequence[Example]) -> dict[str, Any]:
-    scores = score_entities(examples)
+def _predictions(nlp: Language, records: Sequence[Record]) -> Iterator[dict[Entity, float | None]]:
+    """Yield each text's entities with their confidences, but not those that partial labels leave open."""
+    for batch in batches(records, _BATCH_CHARACTERS, length=lambda record: len(record.text)):
+        draft = draft_texts(nlp, [record.text for record in batch])
+        for record, text, mentions in zip(batch, draft.texts, draft.entities, strict=True):
+            _require_same_text(record, text)
+            found = {Entity(*mention[:3]): mention.confidence for mention in mentions if mention.label}
+            if record.complete_labels is not None and any(
+                e.label not in record.complete_labels for e in found
+            ):
+                gold = record_doc(nlp.vocab, record)
+                found = {entity: found[entity] for entity in found if is_judged(gold, *entity)}
+            yield found
+
+
+def _entity_report(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
+    golds, predictions = [record.entities or [] for record in records], list(_predictions(nlp, records))
+    scores = score_spans(zip(map(set, golds), map(set, predictions), strict=True))
     if scores["ents_f"] is None:
         return {}
-    predictions = [
-        {
-            entity: span_confidence(span)
-            for span in example.predicted.ents
-            if is_judged(example.reference, *(entity := Entity(span.start_char, span.end_char, span.label_)))
-        }
-        for example in examples
-    ]
-    golds = [record.entities or [] for record in records]
     support = Counter(entity.label for entities in golds for entity in entities)
     confusions: dict[str, Counter[str]] = defaultdict(Counter)
     mistakes: list[Mistake] = []
@@ -138,31 +154,30 @@ def _entity_report(records: Sequence[Record], examples: Sequence[Example]) -> di
         "error_counts": {kind: sum(mistake.kind == kind for mistake in mistakes) for kind in KINDS},
         **(_confidence_tables(outcomes, support.total()) if outcomes else {}),
         "errors": [
-            asdict(m)
-            | {side: e and e._asdict() for side, e in (("gold", m.gold), ("predicted", m.predicted))}
+            vars(m) | {side: e and e._asdict() for side, e in (("gold", m.gold), ("predicted", m.predicted))}
             for m in mistakes
         ],
     }
 
 
-def _examples(nlp: Language, records: Sequence[Record]) -> list[Example]:
-    examples = []
+def _require_same_text(record: Record, text: str) -> None:
+    if text != record.text:
+        raise InputError(f"{record.origin}: the pipeline changes this text, so offsets cannot be compared")
+
+
+def _examples(nlp: Language, records: Sequence[Record]) -> Iterator[Example]:
     for record, doc in zip(records, nlp.pipe(record.text for record in records), strict=True):
-        if doc.text != record.text:
-            raise InputError(
-                f"{record.origin}: the pipeline changes this text, so offsets cannot be compared"
-            )
-        examples.append(Example(doc, record_doc(nlp.vocab, record)))
-    return examples
+        _require_same_text(record, doc.text)
+        yield Example(doc, record_doc(nlp.vocab, record))
 
 
 def evaluate(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
-    """A report that JSON can hold, with "entities" and "morphemes" where data and pipeline both have them."""
+    """Make a report that JSON can hold. It has "entities" and "morphemes" if data and pipeline both do."""
     report: dict[str, Any] = {}
     records = [record for record in records if record.text.strip()]
     marked = [record for record in records if record.entities is not None]
     sets_entities = any("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
-    if marked and sets_entities and (entities := _entity_report(marked, _examples(nlp, marked))):
+    if marked and sets_entities and (entities := _entity_report(nlp, marked)):
         report["entities"] = entities
     analysed = [record for record in records if any(word.morphemes for word in record.words or ())]
     if analysed and MORPHEMES.component in nlp.pipe_names:

@@ -43,7 +43,10 @@ class Reading:
 
 @dataclass
 class Explanation:
-    """The evidence sums to `margin`, the best path's score less that of the best one with the runner-up."""
+    """Why one reading of a span won over another.
+
+    The evidence sums to `margin`: the best path's score less that of the best path with the runner-up.
+    """
 
     chosen: Reading
     runner_up: Reading
@@ -52,7 +55,7 @@ class Explanation:
 
 
 def transition_matrix(ner: CrfEntityRecognizer) -> list[list[float | None]]:
-    """[from][to] in the order of `ner.tags`; None where the tags cannot follow each other."""
+    """List the scores as [from][to], in the order of `ner.tags`. None means that the step is forbidden."""
     return [
         [score if np.isfinite(score) else None for score in row] for row in ner.chain().transitions.tolist()
     ]
@@ -61,7 +64,7 @@ def transition_matrix(ner: CrfEntityRecognizer) -> list[list[float | None]]:
 def strongest_features(
     nlp: Language, ner: CrfEntityRecognizer, texts: Sequence[str], top: int
 ) -> dict[str, list[Feature]]:
-    """For each label, the features found in the texts that most favour one of its tags over "O"."""
+    """Find for each label the features in the texts that most favour one of its tags over "O"."""
 
     @cache
     def names_in(shim: FeatureShim, text: int) -> FeatureNames:
@@ -96,6 +99,8 @@ def strongest_features(
 
 
 class _Sentence:
+    """One text with its scores and best path, against which other readings are weighed."""
+
     def __init__(self, nlp: Language, ner: CrfEntityRecognizer, text: str) -> None:
         self.ner, self.text, self.units = ner, text, draft_for(ner, nlp, [text]).units
         described = [(shim, shim.described(self.units)) for shim in feature_shims(ner.model)]
@@ -113,7 +118,7 @@ class _Sentence:
         return self.best[span.start : span.end].tolist() == self.tags_of(span)
 
     def outside(self, span: Span) -> Span:
-        """The reading that nothing in the span belongs to an entity."""
+        """Make the reading in which nothing in the span belongs to an entity."""
         starts, ends = np.array([[span.start], [span.end]])
         probability = self.posterior.span_probability(starts, ends, np.zeros_like(self.best))[0]
         return span._replace(label="", probability=float(probability))
@@ -161,7 +166,7 @@ class _Sentence:
 
 
 def explain(nlp: Language, ner: CrfEntityRecognizer, text: str) -> list[Explanation]:
-    """Each entity against the likeliest other reading of its text, and each near miss against no entity."""
+    """Weigh each entity against the likeliest other reading, and each near miss against no entity."""
     if not text.strip() or len(text) > _LONGEST_TEXT:
         raise InputError(f"Give a sentence to explain, of at most {_LONGEST_TEXT:,} characters.")
     sentence = _Sentence(nlp, ner, text)

@@ -21,5 +21,5 @@ _pages.globals.update(NONE=NONE, MOST_ERRORS=_MOST_ERRORS, leading_evidence=lead
 
 
 def render_page(name: str, **values: Any) -> str:
-    """`name` is "evaluation" or "inspection"."""
+    """Fill the template "evaluation" or "inspection" with the values, which are escaped."""
     return _pages.get_template(f"{name}.html").render(**values)

@@ -16,7 +16,7 @@ def percent(value: float) -> str:
 
 
 def scores_text(scores: dict[str, Any]) -> str:
-    """spaCy's scores, as a trainer returns them."""
+    """Lay out the scores that a trainer returns, which have spaCy's names."""
     lines: list[str] = []
     if per_type := scores.get("ents_per_type"):
         overall = {key: scores[f"ents_{key}"] for key in "prf"}
@@ -80,7 +80,7 @@ def features_text(features: dict[str, list[Feature]]) -> str:
 
 
 def leading_evidence(explanation: Explanation, top: int) -> list[tuple[str, float]]:
-    """The strongest evidence for and against, and the sum of the rest."""
+    """List the strongest evidence for and against the chosen reading, and the sum of the rest."""
     ranked = explanation.evidence
     shown = [item for item in ranked[:top] if item[1] > 0] + [
         item for item in ranked[-(top // 2 + 1) :] if item[1] < 0
