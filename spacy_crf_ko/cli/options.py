@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from stat import S_ISREG
+from typing import Annotated, Any, BinaryIO, TextIO
 
 import typer
 
@@ -14,6 +15,7 @@ from ..errors import InputError
 from ..formats.atomic import atomic_path
 from ..formats.files import READERS, corpus_files
 from ..formats.terminal import printable
+from ..formats.text import STANDARD_INPUT
 
 _PIPE_CLOSED = 141  # the status that a shell gives a process which SIGPIPE ended
 
@@ -63,17 +65,22 @@ def on_invalid(skip_invalid: bool) -> Callable[[str], None] | None:
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path], model: str | None = None) -> None:
     """Stop if the output is an input, a corpus file in an input folder, or a folder that holds an input.
 
-    None is standard output, which a shell may have pointed at an input.
+    An output of None is standard output. A shell may have pointed that, or standard input, at a file.
     """
-    try:
-        written = os.fstat(sys.stdout.fileno()) if output is None else output.stat()
-    except OSError:  # there is nothing to lose
+    if (written := _status(output or sys.stdout)) is None:
         return
     for path in (*chain.from_iterable(map(corpus_files, inputs)), *_pipeline_files(model)):
-        is_same = path.is_file() and os.path.samestat(path.stat(), written)
+        read = _status(sys.stdin if path == STANDARD_INPUT else path)
+        is_same = read and S_ISREG(read.st_mode) and os.path.samestat(read, written)
         if is_same or (output and output.is_dir() and path.resolve().is_relative_to(output.resolve())):
             where = output or "standard output"
             raise InputError(f"{where}: writing there would replace the input {path}; name another output.")
+
+
+def _status(file: Path | TextIO) -> os.stat_result | None:
+    with suppress(OSError):
+        return os.stat(file if isinstance(file, Path) else file.fileno())
+    return None
 
 
 def _pipeline_files(model: str | None) -> list[Path]:

@@ -8,7 +8,7 @@ from itertools import filterfalse, islice
 SEPARATORS = ("\t", ",", ";", "|", " ")
 
 # The tags of Sejong's files, such as <p> and <title>...</title>.
-SGML_LINE = re.compile(r"<[!?/]?[A-Za-z][\w.]*(?: [^<>:]*)?>(?:.*</[\w.]+>)?[\s,;|]*$")
+SGML_LINE = re.compile(r"<[!?/]?[A-Za-z][\w.]*(?: [^<>:]*)?/?>(?:.*</[\w.]+>)?[\s,;|]*$")
 _NOT_DATA = re.compile(rf'"?#|[\s,;|]*$|{SGML_LINE.pattern}')
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 

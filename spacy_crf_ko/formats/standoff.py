@@ -20,7 +20,7 @@ _TEXT_KEYS = ("text", "data", "sentence", "content")
 _SPAN_KEYS = ("ents", "entities", "spans", "label", "labels", "ner", "annotations")
 # These hold offsets too, but of no gold entity.
 _OTHER_KEYS = ("tokens", "sents", "sentences", "word", "words", "things", "outside", "predictions", "drafts")
-_EDGE_KEY = re.compile(r"start|begin|end|stop|offset|position|length", re.IGNORECASE)
+_EDGE_KEY = re.compile(r"^(start|begin|end|stop|offset|pos|len)|_(start|begin|end)", re.IGNORECASE)
 _TAGS_KEY = re.compile(r"(ner?|bio|iob|entity)[_ ]?(tags?|labels?)")
 
 
@@ -92,7 +92,12 @@ def _span_lists(fields: dict[str, Any]) -> list[list[Any]] | None:
     """Return a record's lists of spans, or None if it is not annotated."""
     # Prodigy and Label Studio's short export leave out the list when a text has no entities.
     if "answer" in fields:
-        return [items_of(fields, "spans")]
+        is_other_task = "spans" not in fields and fields.get("_view_id") in (
+            "classification",
+            "choice",
+            "text",
+        )
+        return None if is_other_task else [items_of(fields, "spans")]
     if "annotation_id" in fields:  # the project chooses the key
         lists = [value for value in fields.values() if isinstance(value, list)]
         return [[span for span in spans if isinstance(span, dict) and "labels" in span] for spans in lists]
@@ -170,7 +175,7 @@ def _unread_spans(fields: dict[str, Any], length: int) -> str | None:
 def _read(
     values: Iterable[tuple[int, Any]], name: str, problems: Problems, in_utf16: bool | None = None
 ) -> list[Record]:
-    records, unread = [], ""
+    records, unread, has_gold = [], "", False
     tasks: dict[tuple[str, str], list[Record]] = {}  # Prodigy and short exports give each annotation a record
     for line, value in values:
         try:
@@ -189,11 +194,13 @@ def _read(
             if "answer" in fields or "annotation_id" in fields:
                 task = str(fields.get("id")) if "annotation_id" in fields else ""
                 tasks.setdefault((task, record.text), []).append(record)
-            is_empty = not (unread or record.entities or _is_void(fields))
-            if is_empty and (key := _unread_spans(fields, len(record.text))):
+            has_gold = has_gold or bool(record.entities or record.words)
+            if not (has_gold or unread or _is_void(fields)) and (
+                key := _unread_spans(fields, len(record.text))
+            ):
                 unread = f'{record.origin}: "{key}" holds spans in an unknown form: {str(fields[key])[:80]}'
-    if unread and not any(record.entities or record.words for record in records):
-        advice = 'Write them as "ents": [{"start": 0, "end": 2, "label": "LC"}], with the end after the span.'
+    if unread and not has_gold:
+        advice = 'Write them as "ents": [{"start": 0, "end": 2, "label": "LC"}], or remove the key.'
         raise InputError(f"{unread}. {advice}")
     if len(records) > len({record.origin for record in records}):
         for number, record in enumerate(records, 1):

@@ -220,6 +220,11 @@ def test_annotators_who_agree_make_one_record():
     assert converted(same) == [(MEETING, "수원/LC")]
 
 
+def test_prodigys_other_tasks_say_nothing_of_entities():
+    task = {"text": MEETING, "label": "일상", "_view_id": "classification", "answer": "accept"}
+    assert converted(task) == [(MEETING, None)]
+
+
 def test_the_entities_of_analyze_survive_in_conllu(nlp):
     text = "삼성전자는 3월 5일에 수원에서 신제품을 공개했다."
     run("analyze", text, "-o", "first.conllu")
@@ -255,7 +260,7 @@ def test_a_result_that_cannot_be_put_in_place_is_kept(monkeypatch):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_standard_output_that_is_cp949_or_full():
+def test_standard_output_that_is_cp949_or_full_or_the_input():
     def start(stdout, *arguments):
         command = [sys.executable, "-m", "spacy_crf_ko", *arguments]
         environment = os.environ | {"PYTHONIOENCODING": "cp949"}
@@ -266,3 +271,6 @@ def test_standard_output_that_is_cp949_or_full():
     with open("/dev/full", "wb") as full:
         done = start(full, "convert", CASES / "nikl-ne.json", "/dev/stdout", "--to", "jsonl")
     assert (done.returncode, done.stderr) == (1, b"Error: [Errno 28] No space left on device\n")
+    Path("in.txt").write_text(MEETING, "utf-8")
+    with open("in.txt", "ab") as appended:
+        assert b"would replace the input" in start(appended, "analyze", "-i", "in.txt").stderr

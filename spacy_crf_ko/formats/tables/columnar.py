@@ -4,21 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from ...errors import InputError
+from ...errors import InputError, require_extra
 from .batches import Batch, find_column, no_such_column, slices
 
-try:
-    import pyarrow as pa
-    import pyarrow.parquet
-except ModuleNotFoundError:
-    raise InputError("Parquet needs pyarrow: pip install 'spacy-crf-ko[parquet]'") from None
+require_extra("Parquet", "pyarrow", "parquet")
+
+import pyarrow as pa  # noqa: E402
+import pyarrow.parquet  # noqa: E402
 
 _ROWS_READ = 1000
 _ROW_GROUP_BYTES = 32 << 20
 
 
 def partition_columns(paths: Sequence[Path]) -> dict[Path, dict[str, pa.Scalar]]:
-    """For each file in folders such as year=2024/, the columns that the folders' names stand for."""
+    """Find for each file in folders such as year=2024/ the columns that their names stand for."""
     if not (paths := [path for path in paths if "=" in path.parent.name]):
         return {}
     import pyarrow.dataset as datasets
@@ -62,7 +61,7 @@ def read_parquet(path: Path, column: str | None, partition: dict[str, pa.Scalar]
 
 
 def table_of(batch: Batch) -> pa.Table:
-    """The batch's records as columns. Given both a table and rows, the rows' changed columns win."""
+    """Turn the batch's records into columns. Given both a table and rows, the rows' changed columns win."""
     try:
         if (table := batch.table) is None:
             return pa.Table.from_struct_array(pa.array(batch.rows)) if batch.rows else pa.table({})

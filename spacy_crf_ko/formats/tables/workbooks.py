@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...errors import InputError
+from ...errors import InputError, require_extra
 from .batches import (
     HEADER_ROWS,
     Batch,
@@ -25,11 +25,10 @@ from .batches import (
 )
 from .cells import Part, cell_text, grids
 
-try:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
-except ModuleNotFoundError:
-    raise InputError("xlsx needs openpyxl: pip install 'spacy-crf-ko[xlsx]'") from None
+require_extra("xlsx", "openpyxl", "xlsx")
+
+import openpyxl  # noqa: E402
+from openpyxl.cell import WriteOnlyCell  # noqa: E402
 
 CELL_LIMIT = 32_767  # characters
 _SHEET_ROWS = 1_048_576
@@ -73,7 +72,7 @@ def read_workbook(path: Path, column: str | None) -> Iterator[Batch]:
 
 
 def _values(row: Sequence[Any]) -> list[Any]:
-    """A row's values without the empty cells at its end."""
+    """List a row's values without the empty cells at its end."""
     values = [_SPELLED.sub(lambda m: chr(int(m[1], 16)), v) if isinstance(v, str) else v for v in row]
     while values and values[-1] in (None, ""):
         values.pop()
