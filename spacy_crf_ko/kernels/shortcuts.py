@@ -145,7 +145,8 @@ class _DirectElements(lowering.Lower):
         return self.context.pack_value(self.builder, dtype, self._cast_var(value, dtype), pointer)
 
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
-        return super()._lower_call_normal(_built_in(function, signature.args, call.kws), call, signature)
+        given = [kind for kind in signature.args if not isinstance(kind, types.Omitted)]
+        return super()._lower_call_normal(_built_in(function, given, call.kws), call, signature)
 
     def delvar(self, name: str) -> None:
         if self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo():

@@ -43,7 +43,7 @@ def allocate_and_compare(like, a, b):
     table = np.zeros((2, len(like)), like.dtype)
     extremes = np.empty(4, np.float64)
     extremes[0], extremes[1], extremes[2], extremes[3] = max(a, b), min(a, b), max(b, a), min(a, b, 0)
-    return table, extremes
+    return table, extremes, np.zeros(2), np.zeros(2, dtype=np.int8), np.zeros(max(*table.shape), np.bool_)
 
 
 @pytest.mark.parametrize(("a", "b"), [(3, -1), (1.5, 2), (np.nan, 1.0)])
