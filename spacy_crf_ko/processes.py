@@ -24,7 +24,7 @@ _WORTH_A_FORK, _WORTH_A_SPAWN = 40_000, 1_500_000
 
 
 def process_count(jobs: int | None) -> int:
-    """As in scikit-learn: None is one, -1 is every core, and -2 all but one."""
+    """Count processes as scikit-learn does: None is one, -1 is every core, and -2 all but one."""
     if jobs is None or jobs > 0:
         return jobs or 1
     if jobs == 0:
@@ -37,7 +37,7 @@ def process_count(jobs: int | None) -> int:
 def map_texts(
     function: Callable[[list[str]], Result], batches: Iterable[list[str]], jobs: int | None
 ) -> Iterator[Result]:
-    """For the library: workers start in the program's usual way, and only if the input repays that."""
+    """Map batches of texts for a caller's program. Workers start in its usual way, if the input repays it."""
     processes, batches = process_count(jobs), iter(batches)
     if processes == 1:
         return map(function, batches)
@@ -76,7 +76,10 @@ def in_processes(
 
 
 class _Pool:
-    """Processes with a pipe each. The standard pools share one, and hang if a worker dies while writing."""
+    """Processes with a pipe each.
+
+    The pools of `concurrent.futures` and joblib share one pipe, and hang if a worker is killed while writing.
+    """
 
     def __init__(self, function: Callable[[Any], Any], size: int, start_method: str) -> None:
         context: Any = multiprocessing.get_context(start_method)

@@ -13,6 +13,8 @@ _RARE = 10
 
 @dataclass
 class Summary:
+    """Counts of a training and a validation corpus, and signs of trouble in them."""
+
     sizes: tuple[int, int]  # texts in the training and the validation data
     labels: dict[str, tuple[int, int]]  # entities in each
     words: tuple[int, int]  # words with morphemes in each
@@ -43,7 +45,7 @@ class Summary:
 
 
 def text_key(record: Record) -> str:
-    """Equal for texts that differ only in spacing."""
+    """Make a key that is equal for texts that differ only in spacing."""
     return "".join(record.text.split())
 
 

@@ -22,7 +22,7 @@ _WHOLE_CHARACTERS = re.compile(rb".*[\x00-\x3f]", re.DOTALL)
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """The first bytes that tell the encodings apart, which ASCII does not."""
+    """Read the first bytes that tell the encodings apart, which ASCII does not."""
     while (sample := file.read(_SAMPLE_BYTES)) and sample.isascii():
         pass
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -33,7 +33,7 @@ def _sample(file: BinaryIO) -> bytes:
 
 
 def _encoding(file: BinaryIO) -> str:
-    """The encoding of a file, which is left at its start. A pipe cannot be sampled and is UTF-8."""
+    """Recognise the encoding of a file, which is left at its start. A pipe cannot be sampled and is UTF-8."""
     if not file.seekable():
         return "utf_8_sig"
     # Chat and corpus files look like noise to the detector, so no amount of noise disqualifies.
@@ -74,13 +74,13 @@ def open_text(path: str | Path, encoding: str | None = None, errors: str = "stri
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
-    """The whole of a text file, as `open_text` reads it."""
+    """Read the whole of a text file, as `open_text` does."""
     with open_text(path, encoding) as file:
         return file.read().removeprefix("\ufeff")
 
 
 def files_under(path: Path) -> list[Path]:
-    """The files in a folder and below it, in order, but for hidden ones. Any other path stands for itself."""
+    """List in order the files under a folder, other than hidden ones. Any other path stands for itself."""
     if not path.is_dir():
         return [path]
     files = (file for file in sorted(path.rglob("*")) if file.is_file())

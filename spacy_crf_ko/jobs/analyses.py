@@ -81,14 +81,16 @@ def flat_value(value: Value | None) -> list[Any]:
     return [float(cell) if isinstance(cell, int) and abs(cell) > 2**53 else cell for cell in cells]
 
 
-def entity_record(text: str, mention: "Mention", day: date | None) -> EntityRecord:
+def entity_record(text: str, mention: "Mention", day: date | None, with_value: bool = True) -> EntityRecord:
     start, end, label, confidence = mention[:4]
     rounded = None if confidence is None else round(confidence * _STEPS) / _STEPS
-    value = read_value(text, start, end, label, day)
+    value = read_value(text, start, end, label, day) if with_value else None
     return EntityRecord(start, end, label, text[start:end], rounded, mention.id or None, value)
 
 
-def text_analyses(draft: "Draft", days: Sequence[date | None] = ()) -> list[TextAnalysis]:
+def text_analyses(
+    draft: "Draft", days: Sequence[date | None] = (), with_values: bool = True
+) -> list[TextAnalysis]:
     """Make the records of each text. `days` says when each was written, from which relative dates count."""
     offsets, bounds = draft.token_bounds()
     words, _ = draft.words(offsets, bounds)
@@ -109,7 +111,7 @@ def text_analyses(draft: "Draft", days: Sequence[date | None] = ()) -> list[Text
     )
     stretches = pairwise(edges.searchsorted(token_offsets).tolist()), pairwise(token_offsets.tolist())
     entities = (
-        [entity_record(text, mention, day) for mention in mentions]
+        [entity_record(text, mention, day, with_values) for mention in mentions]
         for text, mentions, day in zip_longest(draft.texts, draft.entities, days)
     )
     return [

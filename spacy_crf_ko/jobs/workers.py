@@ -9,10 +9,12 @@ from ..formats.tables.batches import Batch
 from .analyses import read_days, text_analyses
 from .entity_rows import entity_rows
 from .outputs import render_entities, render_texts
-from .task import Result, Rows, Task
+from .task import OutputFormat, Result, Rows, Task
 
 if TYPE_CHECKING:
     from .analyser import TextAnalyser
+
+_WITHOUT_VALUES = (OutputFormat.CSV, OutputFormat.XLSX, OutputFormat.CONLLU)  # reading them takes time
 
 
 class Worker:
@@ -45,6 +47,8 @@ class Worker:
         if task.rows == Rows.ENTITIES:
             output = render_entities(batch, entity_rows(draft, days, batch.first), task.format)
         else:
-            output = render_texts(batch, text_analyses(draft, days), task.format)
+            output = render_texts(
+                batch, text_analyses(draft, days, task.format not in _WITHOUT_VALUES), task.format
+            )
         faults = [f"{batch.name}:{line}: {cause}" for line, cause in batch.faults]
         return Result(output, batch.lines, faults, batch.done)

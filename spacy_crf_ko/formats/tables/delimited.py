@@ -48,7 +48,7 @@ def read_csv(lines: Iterator[str | None], name: str, column: str | None) -> tupl
 
 
 def _separator(lines: list[str], name: str, column: str | None) -> str:
-    """The one that sets the column apart or else splits half of the lines. For one column, the name tells."""
+    """Choose the separator that sets the column apart, splits half of the lines or fits the file's name."""
     usual = "\t,;|" if name.lower().endswith(".tsv") else ",\t;|"
     if column:
         found, separator = best_separator(lines, lambda row: bool(find_column(row, column)), usual)
@@ -61,7 +61,7 @@ def _separator(lines: list[str], name: str, column: str | None) -> str:
 def _records(
     lines: Iterator[str | None], header: str, separator: str, width: int
 ) -> Iterator[tuple[int, list[str] | str]]:
-    """Each record's number of lines, and its fields or its fault."""
+    """Yield how many lines each record takes, and its fields or its fault."""
     again: list[str | None] = []  # lines that a stray quotation mark swallowed, last first
     held: list[str | None] = []  # the lines of the record in hand
     may_be_bare = separator == "\t" and '"' not in header  # most TSV is written with no quoting
@@ -94,7 +94,10 @@ def _records(
 
 
 def _are_whole_rows(lines: list[str], width: int) -> bool:
-    """Whether what reads as one quoted record is really rows of TSV: a cell's line break would cut a row."""
+    """Tell whether what reads as one quoted record is really several rows of unquoted TSV.
+
+    A line break inside a cell would leave the first or the last line with too few columns.
+    """
     if width == 1 and len(lines) > 1:
         return not any('""' in line for line in lines)
     return lines[0].count("\t") == lines[-1].count("\t") == width - 1

@@ -16,7 +16,7 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def limited_lines(file: TextIO) -> Iterator[str | None]:
-    """Each line with its end, or None for a line past the limit, which is never held whole."""
+    """Yield each line with its end, or None for a line past the limit, which is never held whole."""
     while line := file.readline(LINE_LIMIT + 1):
         if len(line) <= LINE_LIMIT or line.endswith("\n"):
             yield line

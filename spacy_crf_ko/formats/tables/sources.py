@@ -88,7 +88,7 @@ class Source(NamedTuple):
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
-    """The paths, with each folder replaced by the files under it. Fails before any work is done."""
+    """Replace each folder by the files under it, and refuse what can't be read before any work is done."""
     files = []
     for path in paths:
         if path != STANDARD_INPUT and not path.exists():
