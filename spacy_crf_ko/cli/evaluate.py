@@ -48,7 +48,7 @@ def evaluate(
     from ..bundled import open_pipeline
     from ..report import evaluation
     from ..report.pages import render_page
-    from ..report.text import evaluation_text
+    from ..report.printouts import evaluation_text
     from ..training.corpora import read_corpus
     from ..training.extending import marking_only
 

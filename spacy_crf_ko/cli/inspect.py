@@ -25,7 +25,7 @@ def inspect(
     from ..bundled import open_pipeline
     from ..report.inspection import explain, strongest_features, transition_matrix
     from ..report.pages import render_page
-    from ..report.text import explanations_text, features_text, transitions_text
+    from ..report.printouts import explanations_text, features_text, transitions_text
     from ..training.corpora import read_corpus
 
     if output:

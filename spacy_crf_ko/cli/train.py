@@ -49,7 +49,7 @@ def train(
     """Train entities, morphemes or both, on whichever the data marks."""
     from ..bundled import blank, open_pipeline
     from ..formats.summary import summarize
-    from ..report.text import scores_text
+    from ..report.printouts import scores_text
     from ..training.corpora import read_corpus
     from ..training.finishing import check_destination, save_pipeline
     from ..training.trainer import Trainer, split_validation

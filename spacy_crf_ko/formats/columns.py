@@ -28,7 +28,7 @@ _SPACES = (" ", "_", "▁", "<SP>", "<sp>", "[SP]", "<space>", "SPACE")
 _ATTACHED = re.compile(r"(J[KXC]|E[PFCT]|XS|VCP|SF|SP|SC)[A-Z+]*")
 _SURE_TAG = re.compile(r"[o-]|[BI][-_][A-Z_]+|[A-Z]+[-_][BI]")  # unlike U-20 and S-OIL, these are no words
 _STATES_TEXT = re.compile(r'"?(# *text *=|\$)')
-_BARE_ENDING = re.compile("[ㄴㄹㅁㅂㅆ\u11ab\u11af\u11b7\u11b8\u11bb]")  # as in 만나 + ㄴ
+_BARE_ENDING = re.compile("[ㄴㄹㅁㅂㅆ\u11ab\u11af\u11b7\u11b8\u11bb][가-힣]*")  # as in 만나 + ㄴ
 _ALIKE = 0.35  # even 갔다 and 가았다 reach this
 _LONGEST_RESTORED = 5000  # characters; comparing two texts takes quadratic time
 
@@ -182,6 +182,16 @@ def _spell(sentence: _Sentence, space: str | None, by_character: bool) -> tuple[
     return join(tokens, [not (by_character or row.attached) for row in rows])
 
 
+def _are_restored(sentences: list[_Sentence], by_character: bool) -> bool:
+    """Tell whether the rows are restored morphemes. Of those, about one in twenty is an ending such as ㄴ."""
+    rows = Counter(
+        [row for sentence in sentences for row in sentence.rows if row.attached or not by_character]
+    )
+    endings = [row for row in rows if _BARE_ENDING.fullmatch(row.token)]
+    count = sum(rows[row] for row in endings)
+    return count > 0.01 * rows.total() and (count > 1 or endings[0].attached)
+
+
 def _likeness(one: str, other: str) -> float:
     """Measure from 0 to 1 how much Hangul two texts share. An id can share many letters with English."""
     first, second = (Counter(re.findall("[가-힣]", normalize("NFC", text))) for text in (one, other))
@@ -244,6 +254,7 @@ def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
     by_character = all(
         len(normalize("NFC", row.token)) == 1 or row.token == space for s in sentences for row in s.rows
     )
+    is_restored = _are_restored(sentences, by_character)
     records = []
     for sentence in sentences:
         spelled, starts = _spell(sentence, space, by_character)
@@ -251,13 +262,10 @@ def read_columns(text: str, name: str, problems: Problems) -> list[Record]:
         tagged = [(i, row) for i, row in enumerate(sentence.rows) if row.place not in ("O", _UNKNOWN)]
         tags = [(i, starts[i], starts[i] + len(row.token), row.place, row.label) for i, row in tagged]
         decode_tags(record, tags, problems)
-        is_restored = any(row.attached and _BARE_ENDING.match(row.token) for row in sentence.rows)
         has_text = (is_restored or not by_character) and _follow_comments(record, sentence, problems)
         if is_restored and not has_text:
-            raise InputError(
-                f"{record.origin}: the rows are restored morphemes, which spell {spelled[:40]!r}. "
-                "Give each sentence's text in a comment: # text = ..."
-            )
+            cause = f"the rows are restored morphemes, which spell {spelled[:40]!r}"
+            problems.add(record, f"{cause}; give the text in a comment, as # text = ...")
         if any(row.place == _UNKNOWN for row in sentence.rows):
             record.complete_labels = ()
             record.outside = _outside(sentence.rows, starts) if record.text == spelled else ()

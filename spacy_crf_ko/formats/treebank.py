@@ -214,7 +214,8 @@ class ConlluWord(NamedTuple):
 
 def conllu_sentence(name: str, text: str, words: Sequence[ConlluWord], entities: Iterable[Entity]) -> str:
     """Write one sentence of a text as a block. Each of the entities begins and ends where a word does."""
-    ends, marks = [word.end for word in words], {}
+    ends = [word.end for word in words]
+    marks: dict[int, str] = {}
     for start, end, label in entities:
         first, last = bisect_right(ends, start), bisect_right(ends, end)
         marks |= {i: f"NER={'I' if i > first else 'B'}-{label}" for i in range(first, last)}
@@ -225,8 +226,8 @@ def conllu_sentence(name: str, text: str, words: Sequence[ConlluWord], entities:
             misc.append(f"OrigLemma={forms}")
         if text[word.end : word.end + 1].strip():
             misc.append("SpaceAfter=No")
-        fields = (str(i + 1), text[word.start : word.end], word.lemma or forms, word.pos, word.tag)
-        fields += ("", word.head, word.relation, "", "|".join(misc))  # type: ignore[assignment]
+        fields = [str(i + 1), text[word.start : word.end], word.lemma or forms, word.pos, word.tag]
+        fields += ["", word.head, word.relation, "", "|".join(misc)]
         rows.append("\t".join([" ".join(field.split()) or "_" for field in fields]))
     return "\n".join(rows) + "\n\n"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..korean.hangul import TYPED_LETTERS
 from .records import Morpheme
-from .rows import split_row
+from .rows import best_separator, split_row
 from .text import read_text
 
 _COLUMNS = ("word", "tag", "label", "id", "weight")
@@ -58,7 +58,8 @@ class UserWord(NamedTuple):
 def model_tag(tag: str, tags: Sequence[str]) -> str:
     """The one of a model's tags that a dictionary's tag means, or the tag itself if none does."""
     plain = re.sub("-[IR]$", "", tag.upper())  # Kiwi marks irregular stems; we let the text decide
-    return next((form for form in (tag, plain, tag.lower(), _SEJONG_TAGS.get(plain)) if form in tags), tag)
+    forms = (tag, plain, tag.lower(), _SEJONG_TAGS.get(plain, tag))
+    return next((form for form in forms if form in tags), tag)
 
 
 def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
@@ -93,17 +94,20 @@ def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
 def _separator(lines: list[str]) -> str:
     """Words may hold commas and spaces, so these separate only where tags or headings follow them."""
     tabbed = sum("\t" in line.strip() for line in lines)
-    for separator in ",;|":
-        rows = [fields for line in lines if len(fields := split_row(line, separator)) > 1]
-        fitting = sum(bool(_TAG.fullmatch(row[1])) or _is_mecab(row) for row in rows)
-        if len(rows) >= tabbed and (
-            2 * fitting > len(rows)
-            or any(map(_is_heading, rows[:3]))
-            or (not rows and all(line.rstrip().endswith(separator) for line in lines))
-        ):
-            return separator
+    fitting, separator = best_separator(lines, _is_entry, ",;|")
+    ends = {line.rstrip()[-1:] for line in lines}
+    if is_padded := not fitting and len(ends) == 1 and ends < set(",;|"):  # a spreadsheet's lone column
+        (separator,) = ends
+    rows = [fields for line in lines if len(fields := split_row(line, separator)) > 1]
+    is_padded = is_padded and not rows
+    if len(rows) >= tabbed and (2 * fitting > len(rows) or any(map(_is_heading, rows[:3])) or is_padded):
+        return separator
     spaced_tag = any(_COMMON_TAG.fullmatch(field) for line in lines for field in line.split()[1:])
     return " " if spaced_tag and not tabbed else "\t"
+
+
+def _is_entry(fields: list[str]) -> bool:
+    return len(fields) > 1 and (bool(_TAG.fullmatch(fields[1])) or _is_mecab(fields) or _is_heading(fields))
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -35,14 +35,14 @@ def entity_rows(draft: "Draft", days: Sequence[date | None], first: int = 1) -> 
     rows = []
     groups = {"ents": draft.entities, **draft.spans}
     for index, (text, day, edges) in enumerate(zip(draft.texts, days, _sentence_edges(draft), strict=True)):
-        own = []
+        own: list[Row] = []
         for group, mentions in groups.items():
             for mention, name in zip(mentions[index], full_names(text, mentions[index]), strict=True):
                 entity, start, end = entity_record(text, mention, day), mention.start, mention.end
                 before, after = edges[bisect_right(edges, start) - 1], edges[bisect_right(edges, end - 1)]
                 sentence = text[max(before, start - _CONTEXT) : min(after, end + _CONTEXT)].strip()
-                cells = (first + index, entity.text, name, entity.label, None, group)
-                cells += (*flat_value(entity.value), sentence, start, end, entity.confidence)  # type: ignore[assignment]
+                cells: list[object] = [first + index, entity.text, name, entity.label, None, group]
+                cells += [*flat_value(entity.value), sentence, start, end, entity.confidence]
                 own.append(dict(zip(ENTITY_COLUMNS, cells, strict=True)))
         rows += sorted(own, key=lambda row: row["entity_start"])
     return rows

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..formats.tables.batches import find_column, slices
-from .analyser import TextAnalyser
 from .analyses import read_days, text_analyses
 from .arrow import analysed_table, pa
+from .drafter import Drafter
 
 
 class AnalyzeBatch:
@@ -26,7 +26,7 @@ class AnalyzeBatch:
         date_column: str | None = None,
     ) -> None:
         self._column, self._date_column = column, date_column
-        self._analyser = TextAnalyser(model, [words] if isinstance(words, str | Path) else words)
+        self._drafter = Drafter(model, [words] if isinstance(words, str | Path) else words)
 
     def __call__(self, batch: Any) -> pa.Table:
         """Analyse an Arrow table, a DataFrame or a dict of columns. A bad row stays, with no analysis."""
@@ -34,13 +34,13 @@ class AnalyzeBatch:
         texts = _values(table, self._column, "column")
         cells = _values(table, self._date_column, "date_column") if self._date_column else [None] * len(texts)
         days, causes = read_days(cells, None)
-        causes |= self._analyser.faults(texts)
+        causes |= self._drafter.faults(texts)
         parts = []
         for part in slices(texts):
             places = range(len(texts))[part]
             good = [i for i in places if i not in causes]
             analyses = iter(
-                text_analyses(self._analyser.draft([texts[i] for i in good]), [days[i] for i in good])
+                text_analyses(self._drafter.draft([texts[i] for i in good]), [days[i] for i in good])
             )
             parts.append(
                 analysed_table(table[part], [None if i in causes else next(analyses) for i in places])

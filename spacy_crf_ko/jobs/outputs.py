@@ -16,8 +16,6 @@ from .task import OutputFormat, Rows
 
 ADDED = frozenset(TextAnalysis.__struct_fields__)  # columns of these names in the input are replaced
 _CUT = 30_000  # characters; Excel holds 32,767 in a cell
-
-
 _VIEWS: dict[OutputFormat, Callable[[views.Analysed], str]] = {
     OutputFormat.TABLE: views.as_table,
     OutputFormat.CONLLU: views.as_conllu,
@@ -64,10 +62,10 @@ def render_entities(batch: Batch, entities: list[Row], form: OutputFormat) -> An
     """Make a piece for `write`, with a row for each entity after its record's columns other than the text."""
     if form == OutputFormat.TABLE:
         return views.as_entity_table(entities).encode()
-    rows = batch.rows
-    given = batch.table.column_names if batch.table is not None else [name for row in rows for name in row]
-    texts = {find_column(names, str(batch.column)) for names in rows or [given]}
-    names = {name: f"input_{name}" if name in ENTITY_COLUMNS else name for name in given if name not in texts}
+    columns = batch.rows if batch.table is None else [dict.fromkeys(batch.table.column_names)]
+    dropped = ADDED | {find_column(row, str(batch.column)) for row in columns}
+    given = [name for row in columns for name in row if name not in dropped]
+    names = {name: f"input_{name}" if name in ENTITY_COLUMNS else name for name in given}
     owners = [entity["record"] - batch.first for entity in entities]
     if form == OutputFormat.PARQUET:
         from ..formats.tables.columnar import table_of
@@ -76,11 +74,9 @@ def render_entities(batch: Batch, entities: list[Row], form: OutputFormat) -> An
         return entity_table(table_of(batch).select(list(names)).rename_columns(names), owners, entities)
     own = [{new: row[name] for name, new in names.items() if name in row} for row in batch.records()]
     rows = [own[owner] | entity for owner, entity in zip(owners, entities, strict=True)]
-    return (
-        json_lines(rows)
-        if form == OutputFormat.JSONL
-        else (Layout(names=[*names.values(), *ENTITY_COLUMNS]), rows)
-    )
+    if form == OutputFormat.JSONL:
+        return json_lines(rows)
+    return Layout(names=[*names.values(), *ENTITY_COLUMNS]), rows
 
 
 def write(pieces: Iterable[Any], file: BinaryIO, form: OutputFormat, rows: Rows = Rows.TEXTS) -> None:
@@ -88,9 +84,8 @@ def write(pieces: Iterable[Any], file: BinaryIO, form: OutputFormat, rows: Rows 
         from ..formats.tables.columnar import write_parquet
         from .arrow import ANALYSIS, ENTITIES
 
-        return write_parquet(
-            chain(pieces, [(ANALYSIS if rows == Rows.TEXTS else ENTITIES).empty_table()]), file
-        )
+        schema = ANALYSIS if rows == Rows.TEXTS else ENTITIES
+        return write_parquet(chain(pieces, [schema.empty_table()]), file)
     if form == OutputFormat.XLSX:
         from ..formats.tables.workbooks import write_workbook
 

@@ -12,7 +12,7 @@ from .outputs import render_entities, render_texts
 from .task import OutputFormat, Result, Rows, Task
 
 if TYPE_CHECKING:
-    from .analyser import TextAnalyser
+    from .drafter import Drafter
 
 _WITHOUT_VALUES = (OutputFormat.CSV, OutputFormat.XLSX, OutputFormat.CONLLU)  # reading them takes time
 
@@ -24,12 +24,12 @@ class Worker:
         self._task = task
 
     @cached_property
-    def _analyser(self) -> "TextAnalyser":
+    def _drafter(self) -> "Drafter":
         gc.disable()  # or the collector walks through all of spaCy again and again
         try:
-            from .analyser import TextAnalyser  # a parent that only reads and writes needs no spaCy
+            from .drafter import Drafter  # a parent that only reads and writes needs no spaCy
 
-            return TextAnalyser(self._task.model, self._task.words, self._task.rows == Rows.ENTITIES)
+            return Drafter(self._task.model, self._task.words, self._task.rows == Rows.ENTITIES)
         finally:
             gc.freeze()
             gc.enable()
@@ -41,9 +41,9 @@ class Worker:
             names = list(batch.records()[0])
             raise InputError(f"{batch.name}: no date column {task.date_column!r} among {str(names)[:200]}")
         days, causes = read_days(cells or [None] * len(batch.texts), task.day)
-        causes |= self._analyser.faults(batch.texts)
+        causes |= self._drafter.faults(batch.texts)
         batch.drop(causes)
-        draft, days = self._analyser.draft(batch.texts), [d for i, d in enumerate(days) if i not in causes]
+        draft, days = self._drafter.draft(batch.texts), [d for i, d in enumerate(days) if i not in causes]
         if task.rows == Rows.ENTITIES:
             output = render_entities(batch, entity_rows(draft, days, batch.first), task.format)
         else:

@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .evaluation import NONE
-from .text import leading_evidence, percent
+from .printouts import leading_evidence, percent
 
 _MOST_ERRORS = 500  # of each kind
 

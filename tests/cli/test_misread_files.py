@@ -6,6 +6,7 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,7 @@ WENT = "수원/NNP 에/JKB 가/VV 았/EP 다/EF ./SF"
 def _in_an_empty_folder(tmp_path, monkeypatch, nlp):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("spacy_crf_ko.bundled.open_pipeline", lambda _: nlp)
-    monkeypatch.setattr("spacy_crf_ko.jobs.analyser.open_pipeline", lambda _: nlp)
+    monkeypatch.setattr("spacy_crf_ko.jobs.drafter.open_pipeline", lambda _: nlp)
 
 
 def run(*arguments):
@@ -129,8 +130,11 @@ def test_restored_morphemes_under_a_plain_comment_or_none():
         for quoting in (csv.QUOTE_ALL, csv.QUOTE_MINIMAL):
             csv.writer(saved := io.StringIO(), delimiter=separator, quoting=quoting).writerows(cells)
             assert converted(saved.getvalue()) == READ["restored-morphemes.txt"]
-    with pytest.raises(InputError, match=r"in.txt:1: the rows are restored morphemes"):
-        converted("".join(line for line in lines if line[0] not in "$;"))
+    bare = "".join(line for line in lines if line[0] not in "$;")
+    for text in (bare, re.sub(r"\d\t(.+)\t[A-Z]+\t", r"\1\t", bare)):
+        with pytest.raises(InputError, match=r"in.txt:1: the rows are restored morphemes"):
+            converted(text)
+    assert converted("ㄴ\tO\n수원\tB-LC\n") == [("ㄴ 수원", "수원/LC")]
     with pytest.raises(InputError, match="'대전' is not in the comment's text"):
         converted(plain.replace("봄 대전에", "봄에"))
 

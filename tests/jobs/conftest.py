@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_crf_ko.cli import app
-from spacy_crf_ko.jobs import analyser
+from spacy_crf_ko.jobs import drafter
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def analyze(nlp, monkeypatch, tmp_path):
     def run(*arguments, stdin=None, status=0):
         with monkeypatch.context() as patch:
             if not {"--model", "--words", "--rows"} & set(arguments):
-                patch.setattr(analyser, "open_pipeline", lambda _: nlp)
+                patch.setattr(drafter, "open_pipeline", lambda _: nlp)
             result = CliRunner().invoke(app, ["analyze", *map(str, arguments)], stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result

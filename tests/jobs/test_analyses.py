@@ -5,7 +5,7 @@ import pytest
 from spacy.tokens import Doc, DocBin
 
 import spacy_crf_ko
-from spacy_crf_ko.jobs import analyser
+from spacy_crf_ko.jobs import drafter
 from spacy_crf_ko.jobs.analyses import text_analyses
 from spacy_crf_ko.pipeline.docs import read_results
 from spacy_crf_ko.pipeline.route import draft_texts
@@ -86,8 +86,8 @@ def test_heads_count_tokens_without_whitespace():
 
 
 def test_memory_zones_bound_the_vocab_and_change_nothing(nlp, sentences, monkeypatch):
-    monkeypatch.setattr(analyser, "_WORDS_A_ZONE", 100)
-    zoned, sizes = analyser.TextAnalyser(), []
+    monkeypatch.setattr(drafter, "_WORDS_A_ZONE", 100)
+    zoned, sizes = drafter.Drafter(), []
     zoned._nlp.add_pipe("attribute_ruler").add([[{"TEXT": "없는말"}]], {"LEMMA": "없다"})  # it needs Docs
     for first in range(0, 150, 5):
         texts = [f"{text} {first}{i:04}" for i, text in enumerate(sentences[first : first + 5])]

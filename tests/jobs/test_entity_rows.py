@@ -11,7 +11,7 @@ import pytest
 
 import spacy_crf_ko
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.jobs import analyser
+from spacy_crf_ko.jobs import drafter
 from spacy_crf_ko.jobs.entity_rows import ENTITY_COLUMNS
 
 ARTICLES = [
@@ -27,12 +27,12 @@ ARTICLES = [
 
 @pytest.fixture(scope="module")
 def full():
-    return analyser.TextAnalyser(things=True)._nlp
+    return drafter.Drafter(things=True)._nlp
 
 
 @pytest.fixture
 def rows(analyze, full, monkeypatch):
-    monkeypatch.setattr(analyser, "open_pipeline", lambda _: full)
+    monkeypatch.setattr(drafter, "open_pipeline", lambda _: full)
 
     def run(articles, output, *options, status=0):
         Path("in.jsonl").write_text("\n".join(map(json.dumps, articles)))

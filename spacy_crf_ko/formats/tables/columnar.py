@@ -97,7 +97,8 @@ def write_parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
 
 def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     held: list[pa.Table] = []
-    size, empty = 0, []  # an empty table tells the columns only if no other does
+    empty: list[pa.Table] = []  # an empty table tells the columns only if no other does
+    size = 0
     for table in tables:
         if not len(table):
             empty = empty or [table]

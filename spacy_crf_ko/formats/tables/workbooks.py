@@ -94,12 +94,14 @@ def write_workbook(parts: Iterable[Part], file: BinaryIO) -> None:
     """Write numbers and dates as such, and text as text. A full sheet goes on in another."""
     book = openpyxl.Workbook(write_only=True)
     sheet: Any = None
-    title, header, count = None, (), 0
+    header: Sequence[Any] = ()
+    title, count = None, 0
     try:
         for layout, grid in grids(parts):
             for values in grid:
                 if layout.sheet != title or count == _SHEET_ROWS:
                     sheet, count = book.create_sheet(layout.sheet or "Sheet"), 0
+                    sheet.sheet_format.defaultColWidth = 20  # a narrower one shows a date as ###
                     sheet.freeze_panes = None if layout.top else "A2"
                     if layout.sheet == title:
                         sheet.append([_cell(sheet, value, 1) for value in header])
@@ -116,7 +118,7 @@ def write_workbook(parts: Iterable[Part], file: BinaryIO) -> None:
 def _cell(sheet: Any, value: Any, row: int) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if isinstance(value, int | Decimal) and abs(value) < _EXACT_NUMBERS:
+    if isinstance(value, int | Decimal) and -_EXACT_NUMBERS < value < _EXACT_NUMBERS:
         return value
     is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
     if is_time and not getattr(value, "tzinfo", None) and getattr(value, "year", _FIRST_YEAR) >= _FIRST_YEAR:

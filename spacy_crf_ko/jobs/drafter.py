@@ -15,7 +15,7 @@ from ..pipeline.route import draft_texts
 _WORDS_A_ZONE = 200_000
 
 
-class TextAnalyser:
+class Drafter:
     """A loaded pipeline with its user dictionaries. With `things`, its `crf_things` is on, if it has one."""
 
     def __init__(
