@@ -12,16 +12,14 @@ from .json_fields import Utf16, entities_of, fields_of, first_of, items_of, json
 from .nikl import nikl_sentences, read_sentence
 from .records import Record, Word
 from .spans import Problems
+from .unread import is_void, prodigy_answer, unread_spans
 
 JSON_LINE = re.compile(r'\s*(\[\s*)*(\{\s*("[^"\n]*"\s*:|\})|"(\\.|[^"\\])*"\s*,\s*\{\s*")|\s*\[\s*\]\s*$')
 PYTHON_LIST = re.compile(r"""['"]entities['"]\s*:""")
 
 _TEXT_KEYS = ("text", "data", "sentence", "content")
 _SPAN_KEYS = ("ents", "entities", "spans", "label", "labels", "ner", "annotations")
-# These hold offsets too, but of no gold entity.
-_OTHER_KEYS = ("tokens", "sents", "sentences", "word", "words", "things", "outside", "predictions", "drafts")
-_EDGE_KEY = re.compile(r"^(start|begin|end|stop|offset|pos|len)|_(start|begin|end)", re.IGNORECASE)
-_TAGS_KEY = re.compile(r"(ner?|bio|iob|entity)[_ ]?(tags?|labels?)")
+_OUR_KEYS = ("text", "ents", "tokens", "complete_labels", "outside")
 
 
 def _python_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
@@ -48,16 +46,6 @@ def _word(token: dict[str, Any]) -> Word:
     return Word(*place_of(token), morphemes, str(token.get("tag") or ""), str(token.get("pos") or ""))
 
 
-def _is_void(fields: dict[str, Any]) -> bool:
-    """Tell whether an annotator skipped or rejected the task, or nobody has opened it."""
-    return bool(
-        fields.get("was_cancelled")
-        or fields.get("skipped")
-        or fields.get("annotation_id", "") is None
-        or ("answer" in fields and str(fields["answer"]).lower() != "accept")
-    )
-
-
 def _merge(record: Record, readings: list[Record]) -> None:
     """Give a record what several annotations of its text say. Partial ones add up; whole ones must agree."""
     readings = [reading for reading in readings if reading.entities is not None]
@@ -78,7 +66,7 @@ def _read_task(record: Record, task: dict[str, Any]) -> None:
     record.text = texts[0]
     key = next((key for key in ("annotations", "completions") if key in task), "predictions")
     passes = [fields_of(item, "an annotation") for item in items_of(task, key)]
-    passes = [p for p in passes if p.get("ground_truth")] or [p for p in passes if not _is_void(p)]
+    passes = [p for p in passes if p.get("ground_truth")] or [p for p in passes if not is_void(p)]
     readings = []
     for annotation in passes:
         results = [fields_of(result, "a result") for result in items_of(annotation, "result")]
@@ -88,20 +76,31 @@ def _read_task(record: Record, task: dict[str, Any]) -> None:
     _merge(record, readings)
 
 
-def _span_lists(fields: dict[str, Any]) -> list[list[Any]] | None:
-    """Return a record's lists of spans, or None if it is not annotated."""
-    # Prodigy and Label Studio's short export leave out the list when a text has no entities.
-    if "answer" in fields:
-        is_other_task = "spans" not in fields and fields.get("_view_id") in (
-            "classification",
-            "choice",
-            "text",
-        )
-        return None if is_other_task else [items_of(fields, "spans")]
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list | tuple | dict) or (isinstance(value, str) and value.startswith(("[", "{")))
+
+
+def _spans_of(fields: dict[str, Any]) -> list[Any] | None:
+    """List a record's spans, or return None if it is not annotated."""
+    # A plain label is the class of the whole text.
+    keys = [key for key in _SPAN_KEYS if _is_nested(fields.get(key))]
+    spans = [span for key in keys for span in items_of(fields, key)]
+    # Label Studio's short export and Prodigy leave out the list when a text has no entities.
     if "annotation_id" in fields:  # the project chooses the key
-        lists = [value for value in fields.values() if isinstance(value, list)]
-        return [[span for span in spans if isinstance(span, dict) and "labels" in span] for spans in lists]
-    return [items_of(fields, key) for key in _SPAN_KEYS if fields.get(key) is not None] or None
+        others = [value for key, value in fields.items() if key not in keys and isinstance(value, list)]
+        return spans + [span for span in chain(*others) if isinstance(span, dict) and "labels" in span]
+    if prodigy_answer(fields) and fields.get("_view_id") not in ("classification", "choice", "text"):
+        return spans
+    return spans if keys else None
+
+
+def _own_fields(item: Any) -> dict[str, Any]:
+    """Return a record's fields. Beside our "ents", other columns are the user's, and mean nothing here."""
+    if isinstance(item, list | tuple) and len(item) == 2:
+        item = {**fields_of(item[1], '{"entities": [...]} after the text'), "text": item[0]}
+    fields = fields_of(item, "a record with a text")
+    is_ours = "text" in fields and (fields.get("ents") or {"ents", "sents"} <= fields.keys())
+    return {key: fields[key] for key in _OUR_KEYS if key in fields} if is_ours else fields
 
 
 def _read_fields(record: Record, fields: dict[str, Any], in_utf16: bool | None) -> None:
@@ -113,10 +112,9 @@ def _read_fields(record: Record, fields: dict[str, Any], in_utf16: bool | None) 
     if not isinstance(text, str):
         raise InputError(f'no "text" string among the keys {list(fields)[:10]}')
     record.text = text
-    if _is_void(fields):
+    if is_void(fields):
         return None
-    if (lists := _span_lists(fields)) is not None:
-        spans = list(chain.from_iterable(lists))
+    if (spans := _spans_of(fields)) is not None:
         if in_utf16 is None:  # doccano's exports have an id, and spans in one of these two shapes
             are_triples = bool(fields.keys() & {"label", "labels"})
             in_utf16 = "id" in fields and any(
@@ -145,31 +143,8 @@ def _unwrapped(value: Any) -> Iterable[Any]:
     if isinstance(fields.get("document"), list):
         return nikl_sentences(fields)
     lists = [v for v in fields.values() if isinstance(v, list) and v and isinstance(v[0], list | dict)]
-    return lists[0] if len(lists) == 1 and not fields.keys() & set(_SPAN_KEYS[:-1]) else [value]
-
-
-def _is_like_span(item: Any, length: int) -> bool:
-    """Tell whether an item of a list is a tag such as B-PS, or has two offsets into a text so long."""
-    if isinstance(item, str):
-        return bool(re.fullmatch(r"B[-_][A-Z_]+", item))
-    if isinstance(item, dict):
-        item = [value for key, value in item.items() if _EDGE_KEY.search(str(key))]
-    is_short = isinstance(item, list | tuple) and len(item) <= 5
-    return is_short and sum(type(part) is int and 0 <= part <= length for part in item) >= 2
-
-
-def _unread_spans(fields: dict[str, Any], length: int) -> str | None:
-    """Find the key under which a record holds what looks like spans, at any depth."""
-    for key in (key for key in fields if key not in _OTHER_KEYS):
-        pending = [fields[key]]
-        while pending:
-            if isinstance(value := pending.pop(), list | tuple):
-                if (value and _TAGS_KEY.fullmatch(key)) or any(_is_like_span(item, length) for item in value):
-                    return key
-                pending += value
-            elif isinstance(value, dict) and not _is_void(value):
-                pending += value.values()
-    return None
+    is_record = fields.keys() & (set(_SPAN_KEYS) - {"annotations"})
+    return lists[0] if len(lists) == 1 and not is_record else [value]
 
 
 def _read(
@@ -185,19 +160,16 @@ def _read(
         for item in items:
             records.append(record := Record("", origin=f"{name}:{line}"))
             try:
-                if isinstance(item, list | tuple) and len(item) == 2:
-                    item = {**fields_of(item[1], '{"entities": [...]} after the text'), "text": item[0]}
-                _read_fields(record, fields := fields_of(item, "a record with a text"), in_utf16)
+                _read_fields(record, fields := _own_fields(item), in_utf16)
             except InputError as error:
                 problems.add(record, str(error))
                 continue
-            if "answer" in fields or "annotation_id" in fields:
+            if prodigy_answer(fields) or "annotation_id" in fields:
                 task = str(fields.get("id")) if "annotation_id" in fields else ""
                 tasks.setdefault((task, record.text), []).append(record)
             has_gold = has_gold or bool(record.entities or record.words)
-            if not (has_gold or unread or _is_void(fields)) and (
-                key := _unread_spans(fields, len(record.text))
-            ):
+            is_suspect = not (has_gold or unread or is_void(fields))
+            if is_suspect and (key := unread_spans(fields, len(record.text))):
                 unread = f'{record.origin}: "{key}" holds spans in an unknown form: {str(fields[key])[:80]}'
     if unread and not has_gold:
         advice = 'Write them as "ents": [{"start": 0, "end": 2, "label": "LC"}], or remove the key.'

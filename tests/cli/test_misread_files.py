@@ -203,8 +203,9 @@ def test_the_institutes_corpus_of_morphemes():
         {"places": {"LC": [[0, 2]]}},
         {"tags": ["B-LC", "O"]},
         {"ner_tags": [3, 0]},
+        {"start": 0, "end": 2, "label": "LC"},
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_spans_that_yield_no_entity_are_an_error(spans):
     with pytest.raises(InputError, match="holds spans in an unknown form"):
@@ -217,6 +218,16 @@ def test_other_numbers_and_markup():
     for line in ("<LC>수원</LC>에서 만나요", "[수원](LC)에서 만나요"):
         with pytest.raises(InputError, match="unknown markup"):
             converted(line)
+
+
+def test_the_users_own_columns_are_not_annotations():
+    reviews = [{"text": text, "label": label} for label, text in enumerate((MEETING, "그렇다"))]
+    assert converted(reviews) == [(MEETING, None), ("그렇다", None)]
+    assert converted({"text": MEETING, "answer": "네", "entities": [[0, 2, "LC"]]}) == [(MEETING, "수원/LC")]
+    own = {"answer": "네", "skipped": 1, "labels": ["일상"], "data": {"a": "b"}}
+    Path("own.jsonl").write_text("\n".join(json.dumps(review | own) for review in reviews))
+    run("analyze", "-i", "own.jsonl", "-o", "analysed.jsonl")
+    assert converted(Path("analysed.jsonl")) == [(MEETING, "수원/LC"), ("그렇다", "")]
 
 
 def test_annotators_who_agree_make_one_record():
