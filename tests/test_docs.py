@@ -42,7 +42,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for language, code in blocks(page):
-        assert language in ("python", "sh", "console", "text", "ini", "json")
+        assert language in ("python", "sh", "console", "text", "ini", "json", "dockerfile")
         if language == "python" and "local_ray" in code:  # Ray keeps its settings for the life of a process
             subprocess.run([sys.executable, "-c", code], check=True)
         elif language == "python":

@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import tarfile
+import tomllib
 import zipfile
 from importlib.metadata import PathDistribution
 from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
@@ -75,3 +77,33 @@ config = spacy.util.load_config("spacy_crf_ko/model/config.cfg")
 assert any(name.startswith("spacy-crf-ko") for name in get_third_party_dependencies(config))
 """
     python(code, installed)
+
+
+def test_spacy_loads_the_package_by_name():
+    nlp = spacy.load("spacy_crf_ko", disable=["crf_morph"])
+    assert "crf_morph" in nlp.disabled
+    assert [ent.text for ent in nlp("수원에서 만나요.").ents] == ["수원"]
+
+
+def test_the_bundled_model_accepts_every_spacy_that_the_package_does():
+    required = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    assert "spacy" + srsly.read_json(ROOT / "spacy_crf_ko/model/meta.json")["spacy_version"] in required
+
+
+@pytest.mark.parametrize(
+    ("code", "extra"),
+    [
+        ("from spacy_crf_ko.crf import CRF", "torch"),
+        ("from spacy_crf_ko.emitters.architectures import make_cnn; make_cnn({}, 8, 1)", "torch"),
+        (
+            "from spacy_crf_ko.emitters.architectures import make_transformer; make_transformer('')",
+            "transformers",
+        ),
+        ("import spacy_crf_ko.estimator", "sklearn"),
+    ],
+)
+def test_a_missing_extra_is_named(code, extra, monkeypatch):
+    monkeypatch.setattr("spacy_crf_ko.errors.find_spec", lambda name: None)
+    monkeypatch.delitem(sys.modules, "spacy_crf_ko.estimator", raising=False)
+    with pytest.raises(ImportError, match=rf'^.* pip install "spacy-crf-ko\[{extra}\]"$'):
+        exec(code)

@@ -55,9 +55,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: pip install uv && uv build && uv pip install dist/*.whl
-      - name: Analyse and train outside the checkout
-        run: |
-          mkdir "$RUNNER_TEMP/내 작업" && cp -r corpus "$RUNNER_TEMP/내 작업" && cd "$RUNNER_TEMP/내 작업"
-          spacy-crf-ko analyze "삼성전자는 3월 5일에 수원에서 신제품을 공개했다." | grep "수원/NNP"
-          spacy-crf-ko train corpus/ner-train.tsv --output model
-          spacy-crf-ko analyze --model model --input corpus/raw.txt --jobs 2 --output raw.jsonl
+      - run: bash .ci/check-plain-install

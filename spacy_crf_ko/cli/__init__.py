@@ -18,6 +18,7 @@ from .pick import pick
 from .redact import redact
 from .space import space
 from .train import train
+from .warm import warm
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -37,6 +38,7 @@ app.command()(inspect)
 app.command()(pick)
 app.command()(finish)
 app.command()(combine)
+app.command()(warm)
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ class _MeanField(nn.Module):
         self.compatibility = nn.Parameter(strength * torch.eye(crf.num_tags))
 
     def _refine(self, emissions: Tensor, mask: Tensor, gather: Callable[[Tensor], Tensor]) -> Tensor:
-        """`gather` multiplies (B, T, K) marginals by the affinities."""
+        """Run the mean-field steps. `gather` multiplies (B, T, K) marginals by the affinities."""
         refined = emissions
         for _ in range(self.steps):
             neighbours = gather(self.crf.marginals(refined, mask))

@@ -45,7 +45,7 @@ class NoPathError(ValueError):
 
 
 def require_paths(log_partition: Floats, gold: bool = False) -> None:
-    """NaN passes, as in any other layer: loss scaling relies on seeing it."""
+    """Raise if a sequence has no path. NaN passes, as in any other layer: loss scaling relies on that."""
     impossible = log_partition == -np.inf
     if impossible.any():
         raise NoPathError(int(impossible.argmax()), gold)
@@ -67,7 +67,7 @@ def precision_of(array: Floats) -> np.dtype[Any]:
 
 
 def checked(name: str, array: Any, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """The array as the kernels take it. They don't check bounds, so its shape must be right."""
+    """Return the array as the kernels take it, or raise if its shape is wrong: they check no bounds."""
     array = np.ascontiguousarray(array, dtype)
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")

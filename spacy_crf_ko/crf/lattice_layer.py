@@ -16,7 +16,7 @@ from spacy_crf_ko.crf.torch_lattice import TorchLattice
 
 
 class LatticeCRF(Transitions):
-    """Scores (M,) for the nodes of a Lattice, joined by `transitions[right id, left id]`."""
+    """A CRF layer over the (M,) scores of a Lattice's nodes. It learns `transitions[right id, left id]`."""
 
     def __init__(
         self,
@@ -29,14 +29,14 @@ class LatticeCRF(Transitions):
         super().__init__(num_right, num_right if num_left is None else num_left, constraints, backend)
 
     def _inputs(self, lattice: Lattice, scores: Tensor) -> tuple[list[Tensor], bool]:
-        """The four kinds of score, and whether Numba runs them."""
+        """Return the node, transition, start and end scores, and whether Numba is to run them."""
         scores, *parameters = self._parameters_for(scores)
         transitions, start, end = self._constrained(parameters)
         lattice.check_shapes(tuple(scores.shape), tuple(transitions.shape))
         return [scores, transitions, start, end], autograd.choose_backend(self.backend, scores) == "numba"
 
     def log_partition(self, lattice: Lattice, scores: Tensor) -> Tensor:
-        """(B,)"""
+        """Return (B,): the log of the summed exp(score) of all of each sequence's paths."""
         return self._log_partition(lattice, scores, gold=False)
 
     def _log_partition(self, lattice: Lattice, scores: Tensor, gold: bool) -> Tensor:
@@ -105,9 +105,7 @@ class _LogPartition(torch.autograd.Function):
             plain = partial(TorchLattice(lattice, upstream.device).log_partition, gold=False)
             return None, None, *autograd.gradients_by_recomputing(plain, ctx.saved_tensors, upstream)
         weights = upstream.numpy(force=True)
-        d_scores, counts = (
-            posterior.marginals * weights[lattice.sequence_of],
-            posterior.weighted_transition_counts(weights),
-        )
+        d_scores = posterior.marginals * weights[lattice.sequence_of]
+        counts = posterior.weighted_transition_counts(weights)
         gradients = (d_scores, counts, *lattice.border_sums(d_scores, counts.shape))
         return None, None, *(torch.from_numpy(gradient).to(upstream.device) for gradient in gradients)

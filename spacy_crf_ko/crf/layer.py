@@ -124,11 +124,8 @@ class CRF(Transitions):
     ) -> Tensor:
         """The negative log likelihood. `reduction` is "none" for (B,), "sum", "mean" or "token_mean"."""
         problem, backend = self._problem(emissions, mask)
-        return reduced(
-            autograd.log_partition(problem, checked_gold(tags, emissions, self.num_tags), backend),
-            reduction,
-            problem.mask,
-        )
+        losses = autograd.log_partition(problem, checked_gold(tags, emissions, self.num_tags), backend)
+        return reduced(losses, reduction, problem.mask)
 
     def loss(
         self,
@@ -139,24 +136,18 @@ class CRF(Transitions):
         margin: float = 0.0,
     ) -> Tensor:
         """The objective's loss, with `margin` added to each wrong tag. The hinge takes 1 in place of 0."""
-        tags, mask = (
-            checked_gold(tags, emissions, self.num_tags),
-            checked_mask(emissions, mask, self.num_tags),
-        )
+        tags = checked_gold(tags, emissions, self.num_tags)
+        mask = checked_mask(emissions, mask, self.num_tags)
         margin = margin or float(self.objective == "hinge")
         if margin:
             emissions = self._parameters_for(emissions)[0]
-            emissions = torch.where(
-                torch_chain.allowed_tags(tags, self.num_tags), emissions, emissions + margin
-            )
+            emissions = emissions.where(torch_chain.allowed_tags(tags, self.num_tags), emissions + margin)
         problem, backend = self._problem(emissions, mask)
         if self.objective == "hinge":
             return reduced(_hinge(problem, tags, backend), reduction, mask)
         if self.objective == "softmax":  # the constraints are for decoding only
-            transitions, start, end = (
-                scores.nan_to_num() * 0 for scores in self._parameters_for(emissions)[1:]
-            )
-            problem = problem._replace(transitions=transitions, start=start, end=end)
+            links, start, end = (scores.nan_to_num() * 0 for scores in self._parameters_for(emissions)[1:])
+            problem = problem._replace(transitions=links, start=start, end=end)
         losses = autograd.log_partition(problem, tags, backend)
         if self.objective == "local":  # not 0 where some probability runs into a dead end
             losses = losses - autograd.log_partition(problem, None, backend)
@@ -189,9 +180,7 @@ class CRF(Transitions):
         """(S,): for each (row, start, end) of `spans`, the probability of tags[row, start:end] there."""
         problem, backend = self._problem(emissions, mask)
         tags, (size, length) = _checked_path(tags, emissions), problem.mask.shape
-        rows, starts, ends = (
-            torch.as_tensor(spans, dtype=torch.long, device=tags.device).reshape(-1, 3).unbind(1)
-        )
+        rows, starts, ends = torch.as_tensor(spans, dtype=torch.long, device=tags.device).reshape(-1, 3).T
         if not autograd.is_traced(backend):
             if ((rows < 0) | (rows >= size) | (starts < 0) | (starts > ends) | (ends > length)).any():
                 raise ValueError(
@@ -200,12 +189,8 @@ class CRF(Transitions):
             depth = torch.zeros(size, length + 1, dtype=torch.long, device=tags.device)
             depth.index_put_((rows, starts), torch.ones_like(rows), accumulate=True)
             depth.index_put_((rows, ends), -torch.ones_like(rows), accumulate=True)
-            check_tags(
-                tags,
-                problem.mask & (depth.cumsum(1)[:, :-1] > 0),
-                self.num_tags,
-                unknown_allowed=False,
-            )
+            in_spans = problem.mask & (depth.cumsum(1)[:, :-1] > 0)
+            check_tags(tags, in_spans, self.num_tags, unknown_allowed=False)
         before = nn.functional.pad(problem.mask.cumsum(1), (1, 0))
         return autograd.differentiable(
             "span_probability", problem, backend, tags, rows, before[rows, starts], before[rows, ends]
@@ -234,22 +219,18 @@ class CRF(Transitions):
         """(B, n, T): independent draws of whole paths; -100 where masked."""
         with torch.no_grad():
             problem, backend = self._problem(emissions, mask)
-            singles, pairs = (
-                autograd.marginals(problem, backend),
-                autograd.differentiable("pair_marginals", problem, backend),
-            )
+            singles = autograd.marginals(problem, backend)
+            pairs = autograd.differentiable("pair_marginals", problem, backend)
         size, length, tags = singles.shape
         rows = torch.arange(size, device=singles.device)[:, None]
         drawn, previous = [], torch.full((size, n), UNKNOWN, device=singles.device)
         for t in range(length):
-            weights = torch.where(
-                previous[..., None] < 0, singles[:, t, None], pairs[rows, t, previous.clamp(min=0)]
+            weights = singles[:, t, None].where(
+                previous[..., None] < 0, pairs[rows, t, previous.clamp(min=0)]
             )
             present = problem.mask[:, t, None]
             weights = torch.where(present[..., None], weights, 1).view(size * n, tags)
-            drawn.append(
-                torch.where(present, weights.multinomial(1, generator=generator).view(size, n), UNKNOWN)
-            )
+            drawn.append(weights.multinomial(1, generator=generator).view(size, n).where(present, UNKNOWN))
             previous = torch.where(present, drawn[-1], previous)
         return torch.stack(drawn, 2)
 

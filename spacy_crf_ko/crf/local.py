@@ -86,11 +86,8 @@ def _spread(
                     continue
                 for j in range(0, width, LANES):
                     row, cell = t * tags + j, i * width + j
-                    share = (
-                        load_first(scores, row, tags - j)
-                        + load(table, cell)
-                        - repeated(scores, log_sums[t, i])
-                    )
-                    share = simd.exp(share) * repeated(scores, d_normalised[t - 1, i])
+                    score = load_first(scores, row, tags - j) + load(table, cell)
+                    share = simd.exp(score - repeated(scores, log_sums[t, i]))
+                    share = share * repeated(scores, d_normalised[t - 1, i])
                     simd.store_first(d_scores, row, load_first(d_scores, row, tags - j) - share, tags - j)
                     store(d_table, base + cell, load(d_table, base + cell) - share)

@@ -54,10 +54,8 @@ def viterbi(problem: Problem) -> Tensor:
 def nbest(problem: Problem, n: int) -> tuple[Tensor, Tensor]:
     flat = _Flat(problem)
     size, length = flat.mask.shape
-    tags, scores = (
-        np.full((size, n, length), UNKNOWN, np.int64),
-        np.full((size, n), -np.inf, flat.chain.dtype),
-    )
+    tags = np.full((size, n, length), UNKNOWN, np.int64)
+    scores = np.full((size, n), -np.inf, flat.chain.dtype)
     for row, paths in enumerate(flat.chain.nbest(*flat.batch, n)):
         for rank, (path, score) in enumerate(paths):
             tags[row, rank, flat.mask[row]], scores[row, rank] = path, score

@@ -37,7 +37,7 @@ class _Spans:
             )
         size, length, longest, _ = self.shape = scores.shape
         self.lengths = (
-            np.full(size, length) if lengths is None else torch.as_tensor(lengths).numpy(force=True)
+            torch.as_tensor([length] * size if lengths is None else lengths).long().numpy(force=True)
         )
         if self.lengths.shape != (size,) or ((self.lengths < 0) | (self.lengths > length)).any():
             raise ValueError(f"lengths must be {size} numbers from 0 to {length}.")
@@ -50,10 +50,7 @@ class _Spans:
         first, neutral = offsets[row] + start, np.full(len(label) + len(gate), num_labels)
         starts = np.concatenate([first * slots + 1 + label, hub * slots])
         ends = np.concatenate([(first + extra + 1) * slots, hub * slots + 1 + gate])
-        left, right = (
-            np.concatenate([neutral[: len(label)], gate]),
-            np.concatenate([label, neutral[len(label) :]]),
-        )
+        left, right = np.append(neutral[: len(label)], gate), np.append(label, neutral[len(label) :])
         order = np.argsort(starts, kind="stable")
         self.lattice = Lattice(starts[order], ends[order], left[order], right[order], offsets * slots)
         # Each node's cell in the flattened scores; gates read a zero that is put after them.
@@ -73,10 +70,8 @@ class SemiMarkovCRF(nn.Module):
         self, num_labels: int, *, constraints: Constraints | None = None, backend: str = "auto"
     ) -> None:
         super().__init__()
-        self.num_labels, self.joins = (
-            num_labels,
-            _WithNeutralId(num_labels, constraints=constraints, backend=backend),
-        )
+        self.num_labels = num_labels
+        self.joins = _WithNeutralId(num_labels, constraints=constraints, backend=backend)
 
     def log_partition(self, span_scores: Tensor, lengths: Tensor | Sequence[int] | None = None) -> Tensor:
         spans = _Spans(span_scores, lengths, self.num_labels)
@@ -114,9 +109,8 @@ class SemiMarkovCRF(nn.Module):
         """(B, T, L, K): the probability of each segment."""
         spans = _Spans(span_scores, lengths, self.num_labels)
         nodes = self.joins.marginals(spans.lattice, spans.scores)
-        return (
-            nodes.new_zeros(span_scores.numel() + 1).index_add(0, spans.index, nodes)[:-1].view(spans.shape)
-        )
+        cells = nodes.new_zeros(span_scores.numel() + 1).index_add(0, spans.index, nodes)
+        return cells[:-1].view(spans.shape)
 
     def decode(
         self, span_scores: Tensor, lengths: Tensor | Sequence[int] | None = None

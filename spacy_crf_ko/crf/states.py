@@ -21,18 +21,21 @@ def _or_everything(constraints: Constraints | None, num_tags: int) -> list[Bools
 
 
 class _StateChain(Transitions):
-    """Tags, masks and results are as for CRF. State s stands for the tag tag_of[s]."""
+    """A chain over states, where state s stands for the tag tag_of[s]. Its methods work as CRF's do."""
 
     num_tags: int
     tag_of: Tensor
 
-    def _problem(self, emissions: Tensor, mask: Tensor | None) -> Problem:
+    def _over_states(self, emissions: Tensor, mask: Tensor | None) -> Problem:
         raise NotImplementedError
+
+    def _problem(self, emissions: Tensor, mask: Tensor | None) -> tuple[Problem, str]:
+        return self._over_states(emissions, mask), autograd.choose_backend(self.backend, emissions)
 
     def nll(
         self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, reduction: str = "mean"
     ) -> Tensor:
-        problem, backend = self._problem(emissions, mask), autograd.choose_backend(self.backend, emissions)
+        problem, backend = self._problem(emissions, mask)
         tags = checked_gold(tags, emissions, self.num_tags)
         if not autograd.is_traced(backend):
             check_tags(tags, problem.mask, self.num_tags)
@@ -40,24 +43,18 @@ class _StateChain(Transitions):
         return reduced(autograd.log_partition(problem, allowed, backend), reduction, problem.mask)
 
     def log_partition(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
-        return autograd.log_partition(
-            self._problem(emissions, mask), None, autograd.choose_backend(self.backend, emissions)
-        )
+        problem, backend = self._problem(emissions, mask)
+        return autograd.log_partition(problem, None, backend)
 
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
-        """(B, T, K), of the tags."""
-        states = autograd.marginals(
-            self._problem(emissions, mask), autograd.choose_backend(self.backend, emissions)
-        )
-        return states.new_zeros(*states.shape[:2], self.num_tags).index_add(
-            2, self.tag_of.to(states.device), states
-        )
+        """Return (B, T, K): each tag's probability, which is the sum over its states."""
+        states = autograd.marginals(*self._problem(emissions, mask))
+        tags = states.new_zeros(*states.shape[:2], self.num_tags)
+        return tags.index_add(2, self.tag_of.to(states.device), states)
 
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
         """(B, T): the tags along the best path of states."""
-        states = autograd.viterbi(
-            self._problem(emissions, mask), autograd.choose_backend(self.backend, emissions)
-        )
+        states = autograd.viterbi(*self._problem(emissions, mask))
         return torch.where(states < 0, UNKNOWN, self.tag_of.to(states.device)[states.clamp(min=0)])
 
 
@@ -81,7 +78,7 @@ class SecondOrderCRF(_StateChain):
         super().reset_parameters()
         nn.init.zeros_(self.triples)
 
-    def _problem(self, emissions: Tensor, mask: Tensor | None) -> Problem:
+    def _over_states(self, emissions: Tensor, mask: Tensor | None) -> Problem:
         mask = checked_mask(emissions, mask, self.num_tags)
         emissions, *parameters = self._parameters_for(emissions)
         pairs, start, end = self._constrained(parameters)
@@ -111,15 +108,11 @@ class LatentCRF(_StateChain):
     ) -> None:
         tag_of: Ints = np.repeat(np.arange(num_tags), states_per_tag)
         transitions, start, end = _or_everything(constraints, num_tags)
-        super().__init__(
-            len(tag_of),
-            len(tag_of),
-            (transitions[np.ix_(tag_of, tag_of)], start[tag_of], end[tag_of]),
-            backend,
-        )
+        of_states = transitions[np.ix_(tag_of, tag_of)], start[tag_of], end[tag_of]
+        super().__init__(len(tag_of), len(tag_of), of_states, backend)
         self.num_tags, self.tag_of = num_tags, torch.from_numpy(tag_of)
 
-    def _problem(self, emissions: Tensor, mask: Tensor | None) -> Problem:
+    def _over_states(self, emissions: Tensor, mask: Tensor | None) -> Problem:
         mask = checked_mask(emissions, mask, len(self.tag_of))
         emissions, *parameters = self._parameters_for(emissions)
         transitions, start, end = self._constrained(parameters)
@@ -134,7 +127,7 @@ class LatentCRF(_StateChain):
         """
         scores, step = self.marginals(emissions, mask).log(), len(self.tag_of) // self.num_tags
         transitions, start, end = self._constrained(
-            [torch.zeros_like(p) for p in self._parameters_for(scores)[1:]]
+            list(map(torch.zeros_like, self._parameters_for(scores)[1:]))
         )
         mask = checked_mask(scores, mask, self.num_tags)
         problem = Problem(

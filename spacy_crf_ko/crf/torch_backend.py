@@ -49,7 +49,7 @@ def _exp(values: Tensor) -> Tensor:
 
 
 def _in_logs(problem: Problem, packed: Packed, gold: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """The same three, exactly."""
+    """Compute what `_scaled` returns, slowly but exactly."""
     if problem.mask.device.type != "mps":  # which has no float64
         packed = Packed(Problem(*(scores.double() for scores in problem[:4]), problem.mask))  # type: ignore[call-arg]
     forward, backward, steps = packed.forward_backward()
@@ -63,7 +63,7 @@ def _in_logs(problem: Problem, packed: Packed, gold: bool) -> tuple[Tensor, Tens
 
 
 def log_partition_and_gradients(problem: Problem, gold: Tensor | None) -> list[Tensor]:
-    """(B,) as torch_chain.log_partition, and its gradients (B, T, K), (B, K, K), (B, K) and (B, K)."""
+    """Return torch_chain.log_partition (B,), and its gradients (B, T, K), (B, K, K), (B, K) and (B, K)."""
     packed, size = Packed(problem), len(problem.mask)
     scores, valid = packed.scores, packed.valid
     if gold is not None:

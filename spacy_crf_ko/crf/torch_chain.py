@@ -19,13 +19,13 @@ class Problem(NamedTuple):
     mask: Tensor  # (B, T) bool
 
     def restricted(self, gold: Tensor) -> "Problem":
-        """The same with every tag forbidden that `gold` does not allow."""
+        """Return this problem with every tag forbidden that `gold` does not allow."""
         allowed = allowed_tags(gold, len(self.start))
         return self._replace(emissions=self.emissions.masked_fill(~allowed, -math.inf))
 
 
 def allowed_tags(gold: Tensor, num_tags: int) -> Tensor:
-    """(B, T, K) bool, from itself or from (B, T) tags."""
+    """Return (B, T, K) bool: the tags that `gold` allows, which is either that already or (B, T) tags."""
     if gold.dim() == 3:
         return gold
     return (gold[..., None] == torch.arange(num_tags, device=gold.device)) | (gold[..., None] == UNKNOWN)
@@ -45,13 +45,11 @@ class Packed:
     def __init__(self, problem: Problem) -> None:
         self.transitions = problem.transitions
         self.order = (~problem.mask).to(torch.uint8).argsort(dim=1, stable=True)
-        steps, lengths = (
-            torch.arange(self.order.shape[1], device=self.order.device),
-            problem.mask.sum(1, keepdim=True),
-        )
+        steps = torch.arange(self.order.shape[1], device=self.order.device)
+        lengths = problem.mask.sum(1, keepdim=True)
         self.valid, self.is_first, self.is_last = steps < lengths, steps == 0, steps == lengths - 1
-        borders = torch.where(self.is_first[:, None], problem.start, 0) + torch.where(
-            self.is_last[..., None], problem.end, 0
+        borders = problem.start.where(self.is_first[:, None], 0) + problem.end.where(
+            self.is_last[..., None], 0
         )
         self.scores = torch.where(self.valid[..., None], self.pack(problem.emissions) + borders, 0)
 
@@ -59,7 +57,7 @@ class Packed:
         return self.order.view(*self.order.shape, *[1] * (values.dim() - 2)).expand_as(values)
 
     def pack(self, values: Tensor) -> Tensor:
-        """(B, T, ...) from the caller's order to this one."""
+        """Move the unmasked positions of (B, T, ...) values to the front of each row."""
         return values.gather(1, self._index(values))
 
     def unpack(self, values: Tensor, padding: float = 0) -> Tensor:
@@ -78,7 +76,10 @@ class Packed:
         return torch.stack(rows, 1), torch.where(self.valid, torch.stack(masses, 1), 0)
 
     def forward_backward(self) -> tuple[Tensor, Tensor, Tensor]:
-        """(B, T, K) logs: forward + backward is a marginal, and `steps` are the normalised scores."""
+        """Return the forward and backward tables and the normalised scores, all (B, T, K) and in logs.
+
+        The sum of the first two is the log of a marginal.
+        """
         forward, masses = self.forward()
         steps = self.scores - masses[..., None]
         rows = [torch.zeros_like(steps[:, 0])]
@@ -88,7 +89,7 @@ class Packed:
 
 
 def log_partition(problem: Problem, gold: Tensor | None = None) -> Tensor:
-    """(B,), less the log partition of the paths that `gold` allows, if it is given."""
+    """Return the (B,) log partition, less that of the paths which `gold` allows, if it is given."""
     masses = Packed(problem).forward()[1]
     return (masses if gold is None else masses - Packed(problem.restricted(gold)).forward()[1]).sum(1)
 
@@ -113,7 +114,7 @@ def _along(values: Tensor, tags: Tensor) -> Tensor:
 
 
 def span_probability(problem: Problem, tags: Tensor, rows: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    """(S,) for spans whose `starts` and `ends` count unmasked positions only."""
+    """Return (S,): the probability of each span's tags. Starts and ends count unmasked positions only."""
     packed = Packed(problem)
     forward, backward, steps = packed.forward_backward()
     tags = packed.pack(tags).clamp(0, len(problem.start) - 1)
@@ -133,15 +134,13 @@ def path_score(problem: Problem, tags: Tensor) -> Tensor:
 
 
 def nbest(problem: Problem, n: int) -> tuple[Tensor, Tensor]:
-    """Tags (B, n, T) and scores (B, n), which are -inf where the paths run out."""
+    """Return the n best paths (B, n, T) and their scores (B, n), which are -inf where paths run out."""
     packed = Packed(problem)
     size, _, tags = packed.scores.shape
     # State k * n + r is the r-th best path that ends in tag k.
     states = torch.arange(tags * n, device=packed.order.device)
-    scores, transitions = (
-        packed.scores.repeat_interleave(n, 2),
-        problem.transitions.repeat_interleave(n, 0).T.contiguous(),
-    )
+    scores = packed.scores.repeat_interleave(n, 2)
+    transitions = problem.transitions.repeat_interleave(n, 0).T.contiguous()
     # An empty row has one path, not K.
     best = scores[:, 0].masked_fill(torch.where(packed.valid[:, :1], states % n, states) > 0, -math.inf)
     rows, pointers, shifts = [best], [states.expand_as(best)], torch.zeros_like(scores[..., 0])

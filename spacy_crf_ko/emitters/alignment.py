@@ -12,6 +12,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..features.units import Units
+from ..kernels.arrays import ranges
 
 Spans = NDArray[np.int64]  # (S, 2): start and end, in characters, in order
 
@@ -36,11 +37,6 @@ def overlaps(segments: Spans, targets: Spans) -> tuple[NDArray[np.int64], NDArra
     first = np.searchsorted(segments[:, 1], targets[:, 0], side="right")
     stop = np.searchsorted(segments[:, 0], targets[:, 1], side="left")
     return first, np.maximum(stop - first, 0)
-
-
-def ranges(firsts: NDArray[np.int64], counts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The ranges from each first to first + count, joined."""
-    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
 
 
 def per_unit(tok2vec: Model[list[Doc], Any]) -> Model[Units, Floats2d]:

@@ -27,13 +27,13 @@ def _network(name: str, body: str) -> Callable[..., Model]:
 
         return neural.build_network_emitter(
             getattr(networks, body),
-            attributes=attributes,
-            width=width,
-            depth=depth,
-            include_static_vectors=include_static_vectors,
-            tok2vec=tok2vec,
-            learn_rate_factor=learn_rate_factor,
-            mixed_precision=mixed_precision,
+            attributes,
+            width,
+            depth,
+            include_static_vectors,
+            tok2vec,
+            learn_rate_factor,
+            mixed_precision,
         )
 
     return make_network
@@ -77,16 +77,8 @@ def _encoder(architecture: str, builder: str) -> Callable[..., Model]:
         tokenizer_config: dict | None = None,
         transformer_config: dict | None = None,
     ) -> Model:
-        return getattr(_transformers(), builder)(
-            name=name,
-            tokenizer_config=tokenizer_config or {},
-            transformer_config=transformer_config or {},
-            window=window,
-            freeze_embeddings=freeze_embeddings,
-            frozen_layers=frozen_layers,
-            learn_rate_factor=learn_rate_factor,
-            mixed_precision=mixed_precision,
-        )
+        settings = {key: value for key, value in locals().items() if key != "builder"}
+        return getattr(_transformers(), builder)(**settings)
 
     return make_encoder
 

@@ -10,7 +10,7 @@ from spacy_transformers.layers.transformer_model import huggingface_from_pretrai
 from torch import nn
 
 from ..errors import InputError
-from .alignment import ranges
+from ..kernels.arrays import ranges
 from .networks import drop, similar_lengths
 from .pieces import Pieces, special_ids, windows
 from .torch_shim import TorchShim
@@ -24,16 +24,10 @@ class QuickDropout(nn.Dropout):
 
 
 class EncoderShim(TorchShim):
-    def __init__(
-        self,
-        *,
-        window: int,
-        freeze_embeddings: bool,
-        frozen_layers: int,
-        learn_rate_factor: float,
-        mixed_precision: bool,
-    ) -> None:
-        super().__init__(learn_rate_factor=learn_rate_factor, mixed_precision=mixed_precision)
+    """Holds the encoder, and reads texts of any length through it in windows."""
+
+    def __init__(self, *, window: int, freeze_embeddings: bool, frozen_layers: int, **training: Any) -> None:
+        super().__init__(**training)
         self.window = window
         self.freeze_embeddings = freeze_embeddings
         self.frozen_layers = frozen_layers

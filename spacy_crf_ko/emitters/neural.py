@@ -22,7 +22,6 @@ Tok2Vec = Model[list[Doc], Any]
 
 def build_network_emitter(
     body: type,
-    *,
     attributes: Mapping[str, int],
     width: int,
     depth: int,
@@ -52,12 +51,8 @@ def build_linear_emitter(tok2vec: Tok2Vec, learn_rate_factor: float) -> Model[Un
 def _emitter(
     name: str, shim: BuiltShim, sources: list[Model], attributes: list[str]
 ) -> Model[Units, Floats2d]:
-    attrs = {
-        "attributes": attributes,
-        "dropout_rate": 0.0,
-        "resize_output": _resize,
-        "reads_docs": bool(sources),
-    }
+    attrs = {"attributes": attributes, "dropout_rate": 0.0, "resize_output": _resize}
+    attrs["reads_docs"] = bool(sources)
     return Model(name, _forward, init=_init, dims={"nO": None}, layers=sources, shims=[shim], attrs=attrs)
 
 

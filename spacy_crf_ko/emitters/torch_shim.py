@@ -124,10 +124,8 @@ class TorchShim(Shim):
 class BuiltShim(TorchShim):
     """For a module whose sizes are known only at initialisation; they are saved beside the weights."""
 
-    def __init__(
-        self, make_module: Callable[..., torch.nn.Module], *, learn_rate_factor: float, mixed_precision: bool
-    ) -> None:
-        super().__init__(learn_rate_factor=learn_rate_factor, mixed_precision=mixed_precision)
+    def __init__(self, make_module: Callable[..., torch.nn.Module], **training: Any) -> None:
+        super().__init__(**training)
         self.make_module = make_module
 
     def build(self, **sizes: int) -> None:

@@ -20,7 +20,8 @@ from transformers import AutoTokenizer
 from transformers.utils.generic import ModelOutput
 
 from ..errors import InputError
-from .alignment import Segments, overlaps, ranges, token_spans
+from ..kernels.arrays import ranges
+from .alignment import Segments, overlaps, token_spans
 from .encoder_shim import EncoderShim
 from .networks import similar_lengths
 from .pieces import Pieces, split_pieces
@@ -38,7 +39,7 @@ class EncodedBatch:
 
 
 def build_transformer_model(
-    name: str, tokenizer_config: dict, transformer_config: dict, **settings: Any
+    name: str, tokenizer_config: dict | None, transformer_config: dict | None, **settings: Any
 ) -> Model[list[Doc], EncodedBatch]:
     return Model(
         "transformer",
@@ -48,8 +49,8 @@ def build_transformer_model(
         shims=[EncoderShim(**settings)],
         attrs={
             "name": name,
-            "tokenizer_config": tokenizer_config,
-            "transformer_config": transformer_config,
+            "tokenizer_config": tokenizer_config or {},
+            "transformer_config": transformer_config or {},
             "replace_listener": _split_by_doc,
             "replace_listener_cfg": _owned_config,
         },

@@ -9,7 +9,7 @@ import numpy as np
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.estimator.layout import Layout, add_gradient
 from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints, offsets_of
+from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints, offsets_of, ranges
 from spacy_crf_ko.kernels.compiling import kernel
 
 
@@ -57,13 +57,6 @@ class Dataset:
         chosen = np.fromiter(map(row_of.get, given, repeat(0)), np.int32, len(given))  # 0 at weight 0
         self.gold = Gold(chosen, choices, self.weights)
 
-    def batch(self, sequences: Ints) -> tuple[Ints, Ints]:
-        """Return the positions of those sequences' items, and where each sequence begins among them."""
-        firsts = self.items.offsets[sequences]
-        lengths = self.items.offsets[sequences + 1] - firsts
-        offsets = offsets_of(lengths)
-        return np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], lengths), offsets
-
     def add_loss(
         self,
         layout: Layout,
@@ -79,7 +72,9 @@ class Dataset:
 
         Adds rate times its gradient to the table `into`. `active` is as in `add_gradient`.
         """
-        positions, offsets = self.batch(sequences)
+        firsts = self.items.offsets[sequences]
+        lengths = self.items.offsets[sequences + 1] - firsts
+        positions, offsets = ranges(firsts, lengths), offsets_of(lengths)
         scores, weights = layout.scores(table, self.items, positions), self.weights[sequences]
         if scale != 1:
             scores *= np.float32(scale)

@@ -19,3 +19,8 @@ def offsets_of(lengths: Iterable[int]) -> NDArray[np.int64]:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def ranges(firsts: Ints, counts: Ints) -> NDArray[np.int64]:
+    """Return the ranges from each first to first + count, joined into one array."""
+    return np.arange(counts.sum()) + np.repeat(firsts - (np.cumsum(counts) - counts), counts)
