@@ -7,7 +7,17 @@ vars:
   data: assets
   encoder: klue/roberta-base
   gpu: -1
+  bilstm: >-
+    --components.crf_ner.model.@architectures spacy_crf_ko.BiLSTM.v1 --components.crf_ner.model.width 256
+    --components.crf_ner.model.depth 1 --training.max_epochs 4 --training.optimizer.learn_rate.total_steps 2500
   klue: https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark
+  share: 1  # of the text that `bundle` makes for the entity model
+  teacher: --paths.encoder FacebookAI/xlm-roberta-base
+  web_vectors: ko_core_news_lg
+  github: https://raw.githubusercontent.com
+  hate: https://raw.githubusercontent.com/kocohub/korean-hate-speech/f8d05dce2b22007bb149e5139c0060c68ad8f94b
+  konec: https://raw.githubusercontent.com/korean-named-entity/konec/b6c98a457f9b13379a815bb153ae94dee2872cd4
+  kowiki: https://huggingface.co/datasets/wikimedia/wikipedia/resolve/b04c8d1ceb2f5cd4588862100d08de323dccfbaa/20231101.ko
   ud: https://raw.githubusercontent.com/UniversalDependencies
 
 directories: [assets, work]
@@ -39,6 +49,22 @@ assets:
     url: ${vars.ud}/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-dev.conllu
   - dest: assets/ud-english-ewt/test.conllu
     url: ${vars.ud}/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-test.conllu
+  # Only `bundle` needs the rest, which `spacy project assets --extra` downloads: about 1 GB.
+  - {extra: true, dest: assets/names/listed-companies.csv, url: "${vars.github}/dragonzoroyyj2/boot_jwt2/8ba3f8c32c9df735bd7b3dabeda02140b8705fc4/data/krx_list.csv"}
+  - {extra: true, dest: assets/konec/tagset.tsv, url: "${vars.konec}/docs/NIKL_NE_2021_TAGSET_150.tsv"}
+  - {extra: true, dest: assets/downloads/konec-train.tsv, url: "${vars.konec}/konec/konec-train.tsv"}
+  - {extra: true, dest: assets/downloads/konec-dev.tsv, url: "${vars.konec}/konec/konec-dev.tsv"}
+  - {extra: true, dest: assets/downloads/krdict.tar.gz, url: "https://github.com/spellcheck-ko/hunspell-dict-ko/archive/606164264399ca037325bd41750f9c108ed4c290.tar.gz"}
+  - {extra: true, dest: assets/downloads/chat.csv, url: "${vars.github}/songys/Chatbot_data/4cf20d13fc46f5037fd1c531cd566e2dd9f72974/ChatbotData.csv"}
+  - {extra: true, dest: assets/downloads/comments.txt, url: "${vars.hate}/unlabeled/unlabeled_comments_5.txt"}
+  - {extra: true, dest: assets/downloads/headlines-train.txt, url: "${vars.hate}/news_title/train.news_title.txt"}
+  - {extra: true, dest: assets/downloads/headlines-dev.txt, url: "${vars.hate}/news_title/dev.news_title.txt"}
+  - {extra: true, dest: assets/downloads/headlines-test.txt, url: "${vars.hate}/news_title/test.news_title.txt"}
+  - {extra: true, dest: assets/downloads/headlines-unlabeled.txt, url: "${vars.hate}/news_title/unlabeled_comments.news_title_5.txt"}
+  - {extra: true, dest: assets/downloads/nsmc.txt, url: "${vars.github}/e9t/nsmc/master/ratings.txt"}
+  - {extra: true, dest: assets/downloads/kowiki-0.parquet, url: "${vars.kowiki}/train-00000-of-00003.parquet"}
+  - {extra: true, dest: assets/downloads/kowiki-1.parquet, url: "${vars.kowiki}/train-00001-of-00003.parquet"}
+  - {extra: true, dest: assets/downloads/kowiki-2.parquet, url: "${vars.kowiki}/train-00002-of-00003.parquet"}
 
 workflows:
   all: [prepare, train-ner, train-morph, assemble, evaluate, package]
@@ -49,7 +75,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, train-ner, train-transformer, combine-best, bundle-teach, bundle-lexicon, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
+  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -132,9 +158,9 @@ commands:
   - name: train-bilstm
     help: The same on the BiLSTM emitter.
     script:
-      - python -m spacy train spacy_crf_ko/configs/ner_bilstm.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --gpu-id ${vars.gpu} --output work/bilstm-training
+      - python -m spacy train spacy_crf_ko/configs/ner_cnn.cfg ${vars.bilstm} --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --gpu-id ${vars.gpu} --output work/bilstm-training
       - python -m spacy_crf_ko finish work/bilstm-training/model-last work/ner-valid.spacy --output work/bilstm
-    deps: [spacy_crf_ko/configs/ner_bilstm.cfg, work/ner-train.spacy, work/ner-valid.spacy]
+    deps: [spacy_crf_ko/configs/ner_cnn.cfg, work/ner-train.spacy, work/ner-valid.spacy]
     outputs: [work/bilstm]
 
   - name: train-sum
@@ -184,6 +210,11 @@ commands:
     deps: [spacy_crf_ko/configs/tagger_tok2vec.cfg, "${vars.data}/ud-english-ewt/dev.conllu"]
     outputs: [work/tagger]
 
+  - name: prepare-raw
+    help: Turn the extra assets into the raw text, the dictionary and the lists that `bundle` reads.
+    script:
+      - python scripts/prepare_data.py "${vars.data}"
+
   - name: sample-raw
     help: Draw raw sentences that resemble no test sentence.
     script:
@@ -207,27 +238,38 @@ commands:
     outputs: [work/bundled-morph]
 
   - name: bundle-lexicon
-    help: Train word vectors on raw text, cluster them, and class Wikipedia's titles.
+    help: Cluster word vectors, class Wikipedia's titles, and add the kinds of names and the web vectors.
     script:
       - python scripts/train_vectors.py --data "${vars.data}" --output work/vectors.txt
-      - python scripts/build_lexicon.py --data "${vars.data}" --vectors work/vectors.txt --train work/ner-train.spacy --output work/lexicon.bin
-    deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/kowiki-leads.tsv.gz", work/ner-train.spacy]
-    outputs: [work/vectors.txt, work/lexicon.bin]
+      - python scripts/build_lexicon.py --data "${vars.data}" --vectors work/vectors.txt --train work/ner-train.spacy --output work/first-lexicon.bin
+      - python scripts/grow_lexicon.py work/first-lexicon.bin --data "${vars.data}" --vectors "${vars.web_vectors}" --train work/ner-train.spacy --output work/lexicon.bin
+    deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/kowiki-leads.tsv.gz", corpus/well-known-names.txt, work/ner-train.spacy]
+    outputs: [work/first-lexicon.bin, work/lexicon.bin]
 
   - name: bundle-teach
-    help: Have the best model label raw sentences that puzzle the hashed features.
+    help: Sum a transformer with the hashed features, and have it label raw sentences that puzzle those.
     script:
+      - python -m spacy train spacy_crf_ko/configs/ner_transformer.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy ${vars.teacher} --gpu-id ${vars.gpu} --output work/teacher-training
+      - python -m spacy_crf_ko combine work/teacher-training/model-last work/ner --output work/teacher
       - python scripts/teacher_text.py --data "${vars.data}" --student work/ner --characters 2500000 --output work/teacher-text.txt
-      - python -m spacy_crf_ko analyze --model work/best --input work/teacher-text.txt --output work/taught.jsonl
-    deps: [work/ner, work/best, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+      - python -m spacy_crf_ko analyze --model work/teacher --input work/teacher-text.txt --output work/taught.jsonl
+    deps: [work/ner, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
     outputs: [work/taught.jsonl]
 
-  - name: bundle-ner
-    help: Train the entity model with the lexicon, on KLUE-NER, those sentences and chat.
+  - name: bundle-first-ner
+    help: Train a fast entity model on KLUE-NER, those sentences and chat.
     script:
       - python scripts/fill_chat_templates.py work/chat-train.jsonl
-      - python scripts/train_entities.py --train work/ner-train.spacy --validation work/ner-valid.spacy --chat work/chat-train.jsonl --taught work/taught.jsonl --lexicon work/lexicon.bin --output work/bundled-ner
-    deps: [spacy_crf_ko/configs/ner_lexicon.cfg, work/lexicon.bin, work/taught.jsonl, corpus/chat-templates.txt, corpus/chat-words.txt]
+      - python scripts/train_recipe.py scripts/first_entities.cfg --output work/first-ner
+    deps: [scripts/first_entities.cfg, work/first-lexicon.bin, work/taught.jsonl, corpus/chat-templates.txt, corpus/chat-words.txt]
+    outputs: [work/first-ner]
+
+  - name: bundle-ner
+    help: Train the entity model on that one's probabilities, swapped names and text without names.
+    script:
+      - python scripts/entity_corpora.py --data "${vars.data}" --train work/ner-train.spacy --share ${vars.share} --output work/entities
+      - python scripts/train_recipe.py scripts/bundled_entities.cfg --output work/bundled-ner
+    deps: [scripts/bundled_entities.cfg, work/lexicon.bin, work/first-ner, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
     outputs: [work/bundled-ner]
 
   - name: bundle-spacer

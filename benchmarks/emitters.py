@@ -12,6 +12,7 @@ from pathlib import Path
 from time import process_time
 
 import spacy
+import srsly
 import torch
 from spacy.training import Example
 
@@ -22,11 +23,12 @@ from spacy_crf_ko.training.examples import record_doc
 from spacy_crf_ko.training.readers import split_off
 
 NER = "--components.crf_ner"
+BILSTM = srsly.read_yaml(Path(__file__).parents[1] / "project.yml")["vars"]["bilstm"]
 ROWS = {
     "features": ["ner.cfg"],
     "cnn": ["ner_cnn.cfg"],
     "cnn-softmax": ["ner_cnn.cfg", f"{NER}.objective", "softmax"],
-    "bilstm": ["ner_bilstm.cfg"],
+    "bilstm": ["ner_cnn.cfg", *BILSTM.split()],
     "sum": ["ner_sum.cfg"],
     "transformer": ["ner_transformer.cfg", "--paths.encoder", "FacebookAI/xlm-roberta-base"],
 }

@@ -51,7 +51,13 @@ COMMANDS = {
     "finish": "finish entities {entities} --output finished",
     "combine": "combine entities finished --output combined",
 }
-EMITTERS = {"features": "ner.cfg", "CNN": "ner_cnn.cfg", "BiLSTM": "ner_bilstm.cfg", "sum": "ner_sum.cfg"}
+BILSTM = {"@architectures": "spacy_crf_ko.BiLSTM.v1", "width": 256, "depth": 1}
+EMITTERS = {
+    "features": ("ner.cfg",),
+    "CNN": ("ner_cnn.cfg",),
+    "BiLSTM": ("ner_cnn.cfg", {f"components.crf_ner.model.{key}": value for key, value in BILSTM.items()}),
+    "sum": ("ner_sum.cfg",),
+}
 
 Row = tuple[str, Callable[[], float]]
 
@@ -113,9 +119,9 @@ def piping(nlp: spacy.Language, texts: list[str], as_docs: bool = False) -> floa
     return seconds(partial(run, texts))
 
 
-def untrained(config: str) -> spacy.Language:
+def untrained(config: str, overrides: dict | None = None) -> spacy.Language:
     """After a few steps on the sample corpus, which give it labels and features."""
-    nlp = load_model_from_config(load_config(CONFIGS / config), auto_fill=True)
+    nlp = load_model_from_config(load_config(CONFIGS / config, overrides or {}), auto_fill=True)
     nlp.tokenizer = MecabTokenizer(nlp.vocab)  # tagger.cfg is for English
     corpus = "morph-train.tsv" if config == "tagger.cfg" else "ner-train.tsv"
     examples = list(RecordCorpus(Path(__file__).parents[1] / "corpus" / corpus)(nlp))
@@ -128,7 +134,7 @@ def untrained(config: str) -> spacy.Language:
 def emitters(entities: list[Record], words: list[Record]) -> Iterator[Row]:
     texts = [record.text for record in entities]
     for name, config in EMITTERS.items():
-        yield name, lambda config=config: piping(untrained(config), texts)
+        yield name, lambda config=config: piping(untrained(*config), texts)
 
 
 def formats(entities: list[Record], words: list[Record]) -> Iterator[Row]:

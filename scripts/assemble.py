@@ -27,6 +27,10 @@ def main() -> None:
         source = spacy.load(part)
         for name in source.component_names:
             nlp.add_pipe(name, source=source)
+            if "stages" in source.config:  # so that the pipeline's config says how it was trained
+                nlp.config.setdefault("stages", {})[name] = source.config["stages"]
+            if (model := nlp.get_pipe_config(name).get("model", {})).get("lexicon"):
+                model["lexicon"] = "bundled"  # as it is about to be
             if name in OPTIONAL:
                 nlp.disable_pipe(name)
     nlp.meta |= {

@@ -112,12 +112,16 @@ def held_out_names() -> set[str]:
     return names | {name[-2:] for name in names}
 
 
-def main(output: Path, sentences: int = 10_000, seed: int = 0) -> None:
+def chat_sentences(count: int, seed: int) -> list[Record]:
     templates = (CORPUS / "chat-templates.txt").read_text("utf-8").splitlines()
     # Without many ordinary nouns in the places of names, a model takes any word in chat for a name.
     templates += 3 * [template for template in templates if "{n}" in template]
     filler = Filler(seed, held_out_names())
-    write_records([filler.sentence(templates[i % len(templates)]) for i in range(sentences)], output)
+    return [filler.sentence(templates[i % len(templates)]) for i in range(count)]
+
+
+def main(output: Path, sentences: int = 10_000, seed: int = 0) -> None:
+    write_records(chat_sentences(sentences, seed), output)
 
 
 if __name__ == "__main__":

@@ -78,6 +78,8 @@ def make_ner(
     objective: str,
     threshold: float,
     keep_whole: bool,
+    consistent_labels: list[str],
+    replace_guesses: bool,
     spans_key: str | None,
 ) -> Any:
     from .pipeline.ner import CrfEntityRecognizer
@@ -93,6 +95,8 @@ def make_ner(
         objective=objective,
         threshold=threshold,
         keep_whole=keep_whole,
+        consistent_labels=consistent_labels,
+        replace_guesses=replace_guesses,
     )
 
 

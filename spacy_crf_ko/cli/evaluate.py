@@ -50,7 +50,7 @@ def evaluate(
     from ..report.pages import render_page
     from ..report.printouts import evaluation_text
     from ..training.corpora import read_corpus
-    from ..training.extending import marking_only
+    from ..training.examples import marking_only
 
     records = read_corpus(data, on_invalid(skip_invalid), format_name, encoding)
     labels = sorted({entity.label for record in records for entity in record.entities or ()})

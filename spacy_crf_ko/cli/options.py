@@ -88,8 +88,8 @@ def _pipeline_files(model: str | None) -> list[Path]:
 
 
 def entity_recognizer(nlp: Any) -> Any:
-    for name, component in nlp.pipeline:
-        if nlp.get_pipe_meta(name).factory == "crf_ner":
+    for name, component in reversed(nlp.pipeline):  # the last holds the labels that a user added
+        if nlp.get_pipe_meta(name).factory == "crf_ner" and not hasattr(component, "spans_key"):
             return component
     raise InputError(f"This needs a crf_ner, and the pipeline has {', '.join(nlp.pipe_names) or 'nothing'}.")
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from .options import CorpusFormat, Data, Encoding, SkipInvalid, note, on_invalid, refuse_overwriting, say
+from .options import CorpusFormat, Data, Encoding, SkipInvalid, note, on_invalid, say
 
 _BUNDLED = "bundled"
 
@@ -20,6 +20,20 @@ def _with_progress(items: Any) -> Iterator[Any]:
 
     console = Console(stderr=True)
     yield from track(items, "", console=console, transient=True, disable=not console.is_terminal)
+
+
+def _for_marked_labels(listed: dict[str, list[str]], marked: set[str]) -> dict[str, list[str]]:
+    """With no raw text to label, a list can only add names to a label that the data marks."""
+    if not all(listed.values()):
+        raise InputError("Token patterns label raw text, and every text in DATA is annotated.")
+    if len(listed) == len(marked) == 1:  # drugs.txt is meant for DRUG
+        return dict(zip(marked, listed.values(), strict=True))
+    if unmarked := listed.keys() - marked:
+        raise InputError(
+            f"--words lists {', '.join(sorted(unmarked))}, but DATA marks {', '.join(sorted(marked))}. "
+            "Give the words one of those labels, or add raw text for them to label."
+        )
+    return listed
 
 
 def train(
@@ -37,7 +51,9 @@ def train(
     words: Annotated[
         list[Path] | None,
         typer.Option(
-            "--words", "--patterns", help="A word list or spaCy patterns, to label the raw texts in DATA."
+            "--words",
+            "--patterns",
+            help="More names to learn, or spaCy patterns. They label DATA's raw texts.",
         ),
     ] = None,
     max_epochs: Annotated[int, typer.Option(min=1, help="Stop here if scores are still rising.")] = 30,
@@ -53,26 +69,29 @@ def train(
     from ..training.corpora import read_corpus
     from ..training.finishing import check_destination, save_pipeline
     from ..training.trainer import Trainer, split_validation
+    from ..training.validation import names_in
     from ..training.weak import Patterns, label_weakly
 
-    refuse_overwriting(output, [*data, *(dev or ()), *(words or ())])
     check_destination(output)
     records = read_corpus(data, on_invalid(skip_invalid), format_name, encoding)
     validation = read_corpus(dev or (), on_invalid(skip_invalid), format_name, encoding)
     if dev and all(record.entities is None and record.words is None for record in validation):
         raise InputError(f"{dev[0]}: validation data needs annotations.")
     nlp = blank() if base is None else open_pipeline(None if base == _BUNDLED else base)
+    listed: dict[str, list[str]] = {}
     if words:
-        raw = [record for record in records if record.entities is None]
-        if not raw:
-            raise InputError("--words labels raw text, and every text in DATA is annotated.")
-        annotated = [record for record in records if record.entities is not None]
-        records = annotated + label_weakly(nlp, raw, Patterns(nlp, words))
+        patterns, raw = Patterns(nlp, words), [record for record in records if record.entities is None]
+        listed = patterns.words_by_label()
+        if raw:
+            annotated = [record for record in records if record.entities is not None]
+            records = annotated + label_weakly(nlp, raw, patterns)
+        else:
+            listed = _for_marked_labels(listed, set(names_in(records)))
     if not dev:
         records, validation = split_validation(records)
     note(f"{summarize(records, validation)}\n")
 
-    trainer = Trainer(nlp, max_epochs, seed, complete, say=note, track=_with_progress)
+    trainer = Trainer(nlp, max_epochs, seed, complete, say=note, track=_with_progress, words=listed)
     scores = trainer.train(records, validation)
     nlp.meta["training"]["command"] = shlex.join(["spacy-crf-ko", *sys.argv[1:]])
     nlp.config["paths"].update(train=str(data[0]), dev=str(dev[0]) if dev else None)

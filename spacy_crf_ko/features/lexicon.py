@@ -44,6 +44,7 @@ _HEAD_CLUSTER, _HEAD_LEANING, _NAME, _NAME_TYPE, _KNOWN, _KNOWN_TRUST = range(le
 # The numbers of a form are its attributes. Those of a name are these, and 0 means none.
 _FORM_WIDTH, _CLUSTER, _LEANING = len(FORM_ATTRIBUTES), 0, 2
 _CLASS, _TYPE, _KIND, _TRUST, _NAME_WIDTH = range(5)
+_USER = 100  # the trust, and the first kind, of the names that a user lists
 _PARTICLE_STARTS = tuple(map(ord, "이가은는을를의에와과도로으만"))
 
 LONGEST_NAME = 12  # characters, not counting spaces
@@ -97,6 +98,11 @@ class Lexicon:
 
     def merged(self, other: "Lexicon") -> "Lexicon":
         return Lexicon(self.forms.merged(other.forms), self.names.merged(other.names))
+
+    def with_names(self, groups: Sequence[Sequence[str]]) -> "Lexicon":
+        """A copy that also knows a user's names, with each group as a kind of its own."""
+        names = {name: (0, 0, _USER + kind, _USER) for kind, group in enumerate(groups) for name in group}
+        return Lexicon(self.forms, self.names.merged(Lexicon.of({}, names).names))
 
     def describe(self, units: Units) -> Units:
         forms, names = self.forms, self.names

@@ -1,7 +1,7 @@
 """`crf_ner`: named entities as BIOES tags on characters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,11 @@ from ..features.units import Units
 from ..formats.records import Entity, Record
 from ..kernels.arrays import Bools, Ints
 from ..kernels.compiling import kernel, lean_kernel
-from ..korean.analysis import END, JOINED, KIND, START, Table
-from ..korean.cleaning import BREAK
+from ..korean.analysis import CHAR_BACK, END, JOINED, KIND, START, Table
+from ..korean.cleaning import BREAK, LOWER, SYLLABLE
 from .base import require_same_text
 from .chain_pipe import ChainPipe
+from .consistency import agree
 from .docs import analysis_of, marked_spans
 from .draft import Draft, Mention
 from .recut import ENT_IOB, bounds_of, read_tokens
@@ -35,6 +36,16 @@ Probabilities = NDArray[np.float64]
 # Tag 0 is "O"; label n has tags 4n + B, I, E and S.
 B, I, E, S = range(1, 5)  # noqa: E741
 _NO_PLATT = (0.0, 0.0)
+_CERTAIN = 0.995  # a word that is less surely outside may be a name that the text has elsewhere
+
+
+class _BestPath(NamedTuple):
+    """The best tags of N units, and the S entities that they spell."""
+
+    tags: Ints  # (N,)
+    steps: NDArray[Any]  # (N, 2) each tag's probability: alone, and given the one before
+    spans: Ints  # (S, 4) text, start, end and label
+    confidences: Probabilities  # (S,)
 
 
 class CrfEntityRecognizer(ChainPipe):
@@ -53,10 +64,14 @@ class CrfEntityRecognizer(ChainPipe):
         objective: str = "likelihood",
         threshold: float = 0.0,
         keep_whole: bool = True,
+        consistent_labels: Sequence[str] = (),
+        replace_guesses: bool = False,
     ) -> None:
         super().__init__(vocab, model, name, scorer, margin, objective)
         self.threshold = threshold
         self.keep_whole = keep_whole
+        self.consistent_labels = frozenset(consistent_labels)
+        self.replace_guesses = replace_guesses
         self.frozen_tags: list[int] = []  # columns that training leaves as they are
         self.teacher: CrfEntityRecognizer | None = None  # with the same labels; see `record_loss`
 
@@ -83,19 +98,23 @@ class CrfEntityRecognizer(ChainPipe):
         _forbid_edges(scores, units.values, taken, self.keep_whole)
         return scores
 
-    def _best_spans(self, units: Units, scores: Floats, platt: Sequence[float]) -> tuple[Ints, Probabilities]:
+    def _best_path(self, units: Units, scores: Floats, platt: Sequence[float]) -> _BestPath:
         tags, steps = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
         spans, confidences = np.empty((len(tags), 4), np.int64), np.empty(len(tags))
         count = _spans(tags, steps, units.values, units.offsets, platt[0], platt[1], spans, confidences)
-        return spans[:count], confidences[:count]
+        return _BestPath(tags, steps, spans[:count], confidences[:count])
+
+    def _guesses(self, path: _BestPath, least: float) -> Iterator[tuple[int, Mention]]:
+        labels = self.cfg["labels"]
+        for (text, start, end, label), confidence in zip(path.spans.tolist(), path.confidences.tolist()):  # noqa: B905
+            if confidence >= least:
+                yield text, Mention(start, end, labels[label], confidence, True)
 
     def find(self, units: Units, scores: Floats) -> Iterator[tuple[int, Mention]]:
         """The entities on the best path, each with the number of its text."""
-        spans, confidences = self._best_spans(units, scores, self.cfg.get("platt") or _NO_PLATT)
-        labels, threshold = self.cfg["labels"], self.threshold
-        for (text, start, end, label), confidence in zip(spans.tolist(), confidences.tolist()):  # noqa: B905
-            if confidence >= threshold:
-                yield text, Mention(start, end, labels[label], confidence, True)
+        return self._guesses(
+            self._best_path(units, scores, self.cfg.get("platt") or _NO_PLATT), self.threshold
+        )
 
     def _rivals(self, units: Units, scores: Floats, floor: float) -> Iterator[tuple[int, Mention]]:
         """Every span that is at least so likely, on the best path or not."""
@@ -106,29 +125,50 @@ class CrfEntityRecognizer(ChainPipe):
             yield text, Mention(start, end, label, probability, True)
 
     def annotate(self, draft: Draft) -> None:
-        taken, entities = draft.taken(), draft.entities
+        entities, earlier = draft.entities, {}
+        if self.replace_guesses:
+            for text, given in enumerate(entities):
+                earlier[text] = [entity for entity in given if entity.guessed]
+                given[:] = [entity for entity in given if not entity.guessed]
+        taken = draft.taken()
         constrained = [given for given in entities if given]
+        # The guesses and the doubts of each text that has several sentences.
+        documents: dict[int, tuple[list[Mention], list[int]]] = {}
+        if self.consistent_labels:
+            documents = {i: ([], []) for i, text in enumerate(draft.texts) if "\n" in text or ". " in text}
         for first_text, first_unit, units in self.windows(draft.units):
             scores = self.constrained_scores(units, taken[first_unit : first_unit + len(units.values)])
             if draft.rival_floor:
                 for text, rival in self._rivals(units, scores, draft.rival_floor):
                     draft.rivals.setdefault(first_text + text, []).append(rival)
-            for text, entity in self.find(units, scores):
-                entities[first_text + text].append(entity)
+            path = self._best_path(units, scores, self.cfg.get("platt") or _NO_PLATT)
+            for text, guess in self._guesses(path, 0.0):
+                if first_text + text in documents:
+                    documents[first_text + text][0].append(guess)
+                elif guess.confidence >= self.threshold:  # type: ignore[operator]
+                    entities[first_text + text].append(guess)
+            for text, start in _doubts(units, path) if documents else ():
+                if first_text + text in documents:
+                    documents[first_text + text][1].append(start)
+        for text, (guesses, doubts) in documents.items():
+            agreed = agree(draft.texts[text], guesses, doubts, self.consistent_labels)
+            draft.add_entities(text, [guess for guess in agreed if guess.confidence >= self.threshold])
         for mixed in constrained:  # an entity that was a constraint counts as certain
             mixed[:] = sorted(e._replace(confidence=1.0) if e.confidence is None else e for e in mixed)
+        for text, guesses in earlier.items():
+            draft.add_entities(text, guesses)
         draft.has_all_entities = True
 
     def judge(self, examples: Sequence[Example]) -> Callable[[], tuple[Probabilities, NDArray[np.bool_]]]:
         """A function for the entities' confidences at the present temperature, and which are right."""
         units = self.units([example.predicted for example in examples])
         scores = self.constrained_scores(units)
-        spans, _ = self._best_spans(units, scores, _NO_PLATT)
+        spans = self._best_path(units, scores, _NO_PLATT).spans
         gold = {(i, *span) for i, example in enumerate(examples) for span in marked_spans(example.reference)}
         found = [(*where, self.labels[label]) for *where, label in spans.tolist()]
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
-        return lambda: (self._best_spans(units, scores, _NO_PLATT)[1][judged], correct)
+        return lambda: (self._best_path(units, scores, _NO_PLATT).confidences[judged], correct)
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
         return self._loss_against(self.gold_tags(examples, units), units, scores)
@@ -198,6 +238,15 @@ class CrfEntityRecognizer(ChainPipe):
                     allowed[first, labels[label] + B] = allowed[last - 1, labels[label] + E] = True
                     allowed[first + 1 : last - 1, labels[label] + I] = True
         return allowed
+
+
+def _doubts(units: Units, path: _BestPath) -> Iterator[tuple[int, int]]:
+    """The text and the start of each word that is outside every entity, but not certainly so."""
+    unsure = np.flatnonzero((path.steps[:, 0] < _CERTAIN) & (path.tags == 0))
+    kinds = units.values[unsure - 1, KIND]
+    firsts = unsure[(kinds < SYLLABLE) | (kinds > LOWER) | (units.values[unsure, CHAR_BACK] == 0)]
+    texts = units.offsets.searchsorted(firsts, "right") - 1
+    return zip(texts.tolist(), units.values[firsts, START].tolist(), strict=True)
 
 
 def entity_record(gold: Doc) -> Record:

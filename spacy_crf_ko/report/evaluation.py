@@ -18,7 +18,6 @@ from ..pipeline.route import draft_texts
 from ..pipeline.scorers import is_judged, score_spans
 from ..training.calibration import calibration_error
 from ..training.examples import record_doc
-from ..training.trainer import MORPHEMES
 
 KINDS = ("boundary", "type", "missed", "spurious")
 NONE = "(none)"
@@ -180,8 +179,8 @@ def evaluate(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
     if marked and sets_entities and (entities := _entity_report(nlp, marked)):
         report["entities"] = entities
     analysed = [record for record in records if any(word.morphemes for word in record.words or ())]
-    if analysed and MORPHEMES.component in nlp.pipe_names:
-        component: Any = nlp.get_pipe(MORPHEMES.component)
+    if analysed and "crf_morph" in nlp.pipe_names:
+        component: Any = nlp.get_pipe("crf_morph")
         scores = component.score(_examples(nlp, analysed))
         report["morphemes"] = {name: value for name, value in scores.items() if isinstance(value, float)}
     if not report:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, pairwise
 
 from spacy.language import Language
@@ -31,6 +32,11 @@ def make_example(
     """
     complete = None if complete_labels is None else tuple(complete_labels)
     return record_example(nlp, Record(text, [Entity(*entity) for entity in entities], None, complete))
+
+
+def marking_only(records: Iterable[Record], labels: Sequence[str]) -> list[Record]:
+    """The records, with their unmarked text unknown for every label but these."""
+    return [replace(r, complete_labels=tuple(labels)) if r.complete_labels is None else r for r in records]
 
 
 def record_example(nlp: Language, record: Record) -> Example:

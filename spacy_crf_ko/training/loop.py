@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
@@ -67,6 +68,12 @@ class Loop:
                 yield spacing_example(vocab, item.text)
             else:
                 yield record_example(self.nlp, item)
+
+    def inputs(self, items: Iterable[Item]) -> Iterator[Doc | str]:
+        """What the component reads of each item: its text, where that will do, or else a Doc."""
+        if hasattr(self.pipe, "record_loss") and not self.pipe.reads_docs:
+            return (item.text for item in items)
+        return (example.predicted for example in self.examples(items))
 
     def score(self, items: Iterable[Item]) -> dict[str, Any]:
         examples = list(self.examples(items))

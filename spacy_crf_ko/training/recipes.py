@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import load_config, load_model_from_config
+from spacy.util import load_config, load_model, load_model_from_config
 from thinc.api import fix_random_seed
 
 from .corpora import read_corpus, stream_corpus
@@ -26,7 +26,8 @@ def train_recipe(
 ) -> Language:
     """Run the `[stages]` of a spaCy config in order, and return the pipeline.
 
-    A stage has the fields of `Stage`. It may also have `features`, the number to keep after it, in 8 bits.
+    A stage has the fields of `Stage`. It may also have `features`, the number to keep after it, in 8 bits,
+    and a `teacher_temperature`, to learn what is not annotated from the pipeline at `paths.teacher`.
     A corpus that is not in `corpora` is read from the file or folder of that name in `[paths]`. Three names
     are special, and optional: "initialize" gives the labels, in place of the first stage's corpora; "common"
     shows which features are common, in place of the stage's; and "dev" scores and calibrates.
@@ -51,6 +52,9 @@ def train_recipe(
     dev = list(loop.mixture({"dev": 1})) if "dev" in corpora else []
     for name, fields in stages.items():
         features = fields.pop("features", None)
+        if temperature := fields.pop("teacher_temperature", None):
+            loop.pipe.teacher = load_model(settings["paths"]["teacher"], enable=component).get_pipe(component)
+            loop.pipe.teacher.cfg["temperature"] = temperature
         for epoch, loss in enumerate(loop.epochs(Stage(**fields)), 1):
             scores = loop.score(dev) if dev else {}
             shown = "".join(f"  {key} {100 * f:.2f}" for key, f in scores.items() if key.endswith("_f") and f)
@@ -59,8 +63,8 @@ def train_recipe(
             common = islice(
                 loop.mixture({"common": 1} if "common" in corpora else fields["corpora"]), _COUNTED
             )
-            docs = (example.predicted for example in loop.examples(common))
-            finish_pipeline(nlp, list(loop.examples(dev)), docs, features)
+            finish_pipeline(nlp, list(loop.examples(dev)), loop.inputs(common), features)
+        loop.pipe.teacher = None
     if dev:
         nlp.meta["performance"] = loop.score(dev)
     return nlp

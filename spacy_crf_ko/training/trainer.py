@@ -1,72 +1,74 @@
 """From records to a finished pipeline in one step."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from spacy.language import Language
 from spacy.training import Example
 from thinc.api import Config, fix_random_seed
 
+from ..emitters.features import BUNDLED, feature_shims
 from ..errors import InputError
 from ..features.index import MAX_ROWS
 from ..formats import Record
 from ..formats.summary import text_key
-from ..registry import CONFIGS, default_settings
+from ..pipeline.ner import CrfEntityRecognizer
+from ..pipeline.scorers import score_entities
+from ..registry import CONFIGS
 from .cutting import cut_record
-from .examples import record_example
-from .extending import extending, marking_only
+from .examples import marking_only, record_example
 from .finishing import finish_pipeline
 from .loop import Loop, Stage, Track
-from .readers import split_off
+from .mixing import Corpus
+from .ordinary import weak_negatives
+from .swapping import swapping_stream
+from .validation import count_near_copies, held_out_texts, names_in
 
-_VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 1000
 _LEAST_GAIN = 0.002
-_PATIENCE_UPDATES = 50  # a small corpus needs more epochs to show a gain
-_LEAST_PATIENCE, _MOST_PATIENCE = 2, 5  # in epochs
+_PATIENCE = 2  # in epochs
+# A small corpus has too little validation data to stop by, until it has been read so long or so often.
+_LEAST_CHARACTERS, _ENOUGH_EPOCHS = 400_000, 10
 # Past this many characters, a feature waits for evidence before it takes up memory.
 _LARGE_CORPUS, _EVIDENCE = 3_000_000, 2.0
 _FEATURES = 500_000
+# None of these reads a leaning, which was learned from KLUE's labels: the user's are their own.
+_TEMPLATES = """
+    glyph[-1] char glyph[1] glyph[-2]+glyph[-1] glyph[-1]+glyph glyph+glyph[1] glyph[1]+glyph[2]
+    glyph[-3]+glyph[-2]+glyph[-1] glyph[-2]+glyph[-1]+glyph glyph[-1]+glyph+glyph[1] glyph+glyph[1]+glyph[2]
+    glyph[1]+glyph[2]+glyph[3] kind[-2]+kind[-1]+kind+kind[1]+kind[2] char+place+length+tag
+    form+tag+place+word_place part+part_tag tag+sense+length+place+word_place ending+tag+place form[1]+place
+    form[-2]+place form[2]+place form[-1]+form+place form+form[1]+place form[1]+tag+sense+place
+    form[2]+tag[1]+tag+place tag[-1]+sense[-1]+tag+sense+place+word_place
+    tag+sense+tag[1]+sense[1]+place+word_place stem+place+word_place stem[1]+place+word_place
+    head[1]+tag+place head[-1]+place+word_place suffix1[-1]+tag+word_place cluster+place cluster[-1]+place
+    cluster[1]+place group+tag+place+word_place group[-1]+group+place group+group[1]+place group[2]+tag+place
+    head_cluster[-1]+word_place head_cluster[1]+tag+place head_cluster[2]+word_place name+place+word_place
+    name_type+tag+place+word_place name_type[-1]+name_type+name_type[1] known+known_trust
+    known+tag+place+word_place
+    bias form[-1]+place form[-1]+tag+sense+place form+tag[-1]+sense[-1]+place form+tag[1]+sense[1]+place
+    tag[-1]+tag+tag[1]+place+word_place form[-2]+tag[-1]+tag+place tag+tag[1]+tag[2]+place
+    tag[-2]+tag[-1]+tag+place web_cluster+place web_cluster[1]+place
+"""
 
 
-class Task(NamedTuple):
-    component: str
-    config: str
-    score: str
-    layer: str  # the field of a Record that it learns from
+def _with_entities(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record.entities is not None and record.text.strip()]
 
 
-ENTITIES = Task("crf_ner", "ner_lexicon.cfg", "ents_f", "entities")
-MORPHEMES = Task("crf_morph", "morph.cfg", "morpheme_f", "words")
+def _with_morphemes(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if any(word.morphemes for word in record.words or ())]
 
 
-def _settings(task: Task) -> dict[str, Any]:
-    """The task's config, less the templates that learned from KLUE's labels: the user's are their own."""
-    settings = default_settings(task.config, task.component)
-    model = settings["model"]
-    model["templates"] = [template for template in model["templates"] if "leaning" not in template]
-    return settings
-
-
-def _teaches(task: Task, record: Record) -> bool:
-    if task is MORPHEMES:
-        return any(word.morphemes for word in record.words or ())
-    return record.entities is not None and bool(record.text.strip())
-
-
-def tasks_of(records: Sequence[Record]) -> list[Task]:
-    """What the records can teach."""
-    tasks = [MORPHEMES] if any(_teaches(MORPHEMES, record) for record in records) else []
-    return [ENTITIES, *tasks] if any(record.entities for record in records) else tasks
+def _keeping(records: Sequence[Record], labels: Sequence[str], rest_unknown: bool = False) -> list[Record]:
+    """The records with only these labels. With `rest_unknown`, unmarked text may hold any other."""
+    kept = [replace(r, entities=[e for e in r.entities or () if e.label in labels]) for r in records]
+    return marking_only(kept, labels) if rest_unknown else kept
 
 
 def split_validation(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """(training, validation): a tenth of each task's texts, with no text on both sides."""
-    held_out: set[str] = set()
-    for task in tasks_of(records):
-        keys = list(dict.fromkeys(text_key(record) for record in records if _teaches(task, record)))
-        held_out.update(split_off(keys, min(int(len(keys) * _VALIDATION_SHARE), _MOST_VALIDATION))[1])
+    """(training, validation): a tenth of the texts with each kind of annotation, and none on both sides."""
+    held_out = held_out_texts(_with_entities(records)) | held_out_texts(_with_morphemes(records))
     sides: tuple[list[Record], list[Record]] = ([], [])
     for record in records:
         sides[text_key(record) in held_out].append(record)
@@ -83,89 +85,149 @@ class Trainer:
     complete: bool = False  # whether a trained label that the data never uses is absent, not unmarked
     say: Callable[[str], None] = lambda message: None
     track: Track = iter
+    words: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more names, by label
 
     def train(self, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
         """Returns the scores on `dev`, and records them and the settings in the pipeline."""
-        tasks = tasks_of(train)
-        if not tasks:
+        if not names_in(train) and not _with_morphemes(train):
             raise InputError(
                 "The training data marks no entities and no morphemes. For raw text, add --words."
             )
         fix_random_seed(self.seed)
         self.nlp.config["system"]["seed"] = self.seed
         scores: dict[str, Any] = {}
-        for task in tasks:
-            scores |= self._train(task, *([r for r in part if _teaches(task, r)] for part in (train, dev)))
+        if names_in(train):
+            scores |= self._train_entities(_with_entities(train), _with_entities(dev))
+        if _with_morphemes(train):
+            scores |= self._train_morphemes(_with_morphemes(train), _with_morphemes(dev))
         self.nlp.meta["performance"] = scores
         return scores
 
-    def _train(self, task: Task, train: list[Record], dev: list[Record]) -> dict[str, Any]:
-        nlp, name = self.nlp, task.component
-        labels = sorted({entity.label for record in (*train, *dev) for entity in record.entities or ()})
-        pipe: Any = (
-            nlp.get_pipe(name) if name in nlp.component_names else nlp.add_pipe(name, config=_settings(task))
-        )
-        if is_new := not pipe.model.has_dim("nO"):
-            self._initialize(task, pipe, train, labels)
-        context: AbstractContextManager[None] = nullcontext()
-        if task is ENTITIES and not is_new:
-            unmarked = [] if self.complete else [label for label in pipe.labels if label not in labels]
-            if unmarked:
-                self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
-                train, dev = marking_only(train, labels), marking_only(dev, labels)
-            context = extending(pipe, labels if unmarked else [*pipe.labels, *labels])
-        parts = [part for record in train for part in cut_record(record)]
-        loop = Loop(nlp, name, {"train": parts}, self.seed, self.track)
-        with context:
-            epochs = self._fit(task, loop, dev)
-        self._finish(pipe, train, dev, is_new)
-        sizes = {"texts": len(train), "validation": len(dev), "epochs": epochs}
-        nlp.meta.setdefault("training", {})[name] = sizes
+    def _train_morphemes(self, train: list[Record], dev: list[Record]) -> dict[str, Any]:
+        nlp, is_new = self.nlp, "crf_morph" not in self.nlp.component_names
+        pipe: Any = nlp.add_pipe("crf_morph") if is_new else nlp.get_pipe("crf_morph")
+        if is_new:
+            pipe.initialize(lambda: (record_example(nlp, record) for record in train), nlp=nlp)
+        loop = self._fit(pipe, train, dev, {})
+        known = set(pipe.labels)  # a tag that was never trained says nothing of how sure to be
+        held_out = [r for r in dev if {tag for word in r.words or () for _, tag in word.morphemes} <= known]
+        self._finish(loop, train, held_out, is_new)
         return loop.score(dev) if dev else {}
 
-    def _initialize(self, task: Task, pipe: Any, train: list[Record], labels: list[str]) -> None:
-        if task is ENTITIES and all(r.complete_labels == () and not r.outside for r in train):
+    def _train_entities(self, train: list[Record], dev: list[Record]) -> dict[str, Any]:
+        """A label of the base is trained in its component. The new ones get a component of their own."""
+        labels = new = sorted(names_in([*train, *dev]))
+        names = [name for name, pipe in self.nlp.pipeline if type(pipe) is CrfEntityRecognizer]
+        for pipe in map(self.nlp.get_pipe, names):
+            self._adapt(pipe, labels, train, dev)
+            new = [label for label in new if label not in pipe.labels]  # type: ignore[attr-defined]
+        if new:
+            names.append(self._add(new, names, _keeping(train, new), _keeping(dev, new)))
+        if not dev:
+            return {}
+        if 4 * (copies := count_near_copies(train, dev)) >= len(dev):
+            self.say(
+                f"Warning: {copies:,} of the {len(dev):,} validation texts are near copies of training "
+                "texts, so the scores are higher than they will be on new text. Give other text as --dev."
+            )
+        with self.nlp.select_pipes(enable=names):
+            examples = [Example(self.nlp(r.text), record_example(self.nlp, r).reference) for r in dev]
+        for doc in (example.predicted for example in examples):
+            doc.ents = [entity for entity in doc.ents if entity.label_ in labels]
+        self._report_new_names(names_in(train), examples)
+        return score_entities(examples)
+
+    def _adapt(self, pipe: Any, labels: list[str], train: list[Record], dev: list[Record]) -> None:
+        own = [label for label in pipe.labels if self.complete or label in labels]
+        if unmarked := [label for label in pipe.labels if label not in own]:
+            self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
+            pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if tag == "O" or tag[2:] in unmarked]
+        if own:
+            train, dev = (_keeping(part, own, bool(unmarked)) for part in (train, dev))
+            loop = self._fit(pipe, train, dev, {"swapped": self._swapped(pipe, train, dev)})
+            self._finish(loop, train, [record for record in dev if record.complete_labels is None], False)
+            self._list_words(pipe, self.words)
+        pipe.frozen_tags = []
+
+    def _add(self, labels: list[str], earlier: list[str], train: list[Record], dev: list[Record]) -> str:
+        if all(record.complete_labels == () and not record.outside for record in train):
             raise InputError("The labels are all partial, so nothing shows what is not an entity.")
-        pipe.initialize(
-            lambda: self._examples(train), nlp=self.nlp, labels=labels if task is ENTITIES else None
+        nlp, name = self.nlp, f"crf_ner_{len(earlier) + 1}" if earlier else "crf_ner"
+        model = {
+            "@architectures": "spacy_crf_ko.Features.v1",
+            "lexicon": BUNDLED,
+            "templates": _TEMPLATES.split(),
+        }
+        config = {"model": model, "replace_guesses": bool(earlier)}
+        before = "crf_morph" if "crf_morph" in nlp.component_names else None
+        pipe: Any = nlp.add_pipe("crf_ner", name, config=config, before=before)
+        pipe.initialize(list, nlp=nlp, labels=labels)
+        more = {"swapped": self._swapped(pipe, train, dev), "ordinary": weak_negatives(train)}
+        loop = self._fit(pipe, train, dev, more)
+        self._finish(loop, train, [record for record in dev if record.complete_labels is None], True)
+        self._list_words(pipe, self.words)
+        return name
+
+    def _swapped(self, pipe: Any, train: list[Record], dev: list[Record]) -> Corpus:
+        """The user's names and listed words in the user's sentences. Validation's own names stay unseen."""
+        names, held_out = names_in(train), names_in(dev)
+        listed = {}
+        for label in names.keys() & self.words.keys():
+            unseen = set(held_out.get(label, ())).difference(names[label])
+            listed[label] = [word for word in self.words[label] if word not in unseen]
+            names[label] = sorted({*names[label], *listed[label]})
+        self._list_words(pipe, listed)
+        return swapping_stream([part for record in train for part in cut_record(record)], names, self.seed)
+
+    def _list_words(self, pipe: Any, words: Mapping[str, Sequence[str]]) -> None:
+        groups = [words.get(label, ()) for label in pipe.labels]
+        for shim in feature_shims(pipe.model):
+            if shim.lexicon and any(groups):
+                shim.lexicon = shim.lexicon.with_names(groups)
+
+    def _report_new_names(self, trained: Mapping[str, list[str]], examples: list[Example]) -> None:
+        seen, found = {name for names in trained.values() for name in names}, []
+        for example in examples:
+            guesses = {(e.start_char, e.end_char, e.label_) for e in example.predicted.ents}
+            new = (entity for entity in example.reference.ents if entity.text not in seen)
+            found += [(e.start_char, e.end_char, e.label_) in guesses for e in new]
+        self.say(
+            f"Of {len(found):,} validation entities that training never saw, it finds {sum(found):,}."
+            if found
+            else "Training saw every name in the validation data, so the scores say nothing of new names."
         )
 
-    def _finish(self, pipe: Any, train: list[Record], dev: list[Record], is_new: bool) -> None:
-        held_out = list(self._examples(record for record in dev if _can_calibrate(record, pipe)))
-        docs = (self.nlp.make_doc(record.text) for record in train)
-        with self.nlp.select_pipes(enable=pipe.name):
+    def _finish(self, loop: Loop, train: list[Record], held_out: list[Record], is_new: bool) -> None:
+        docs, name = loop.inputs(train), loop.pipe.name
+        with self.nlp.select_pipes(enable=name):
             # This data does not show which of a base's features matter, so all of them stay.
-            errors = finish_pipeline(self.nlp, held_out, docs, _FEATURES if is_new else MAX_ROWS)
-        if pipe.name in errors:
-            self.say(f"{pipe.name}: confidences calibrated, to an error of {errors[pipe.name]:.3f}")
+            most = _FEATURES if is_new else MAX_ROWS
+            errors = finish_pipeline(self.nlp, list(loop.examples(held_out)), docs, most)
+        if name in errors:
+            self.say(f"{name}: confidences calibrated, to an error of {errors[name]:.3f}")
 
-    def _fit(self, task: Task, loop: Loop, dev: list[Record]) -> int:
-        """Train until the validation score stops rising, and return the number of epochs."""
-        config = Config().from_disk(CONFIGS / task.config, interpolate=False)
-        stage = Stage({"train": 1}, self.max_epochs, dropout=config["training"]["dropout"])
-        characters = sum(len(record.text) for record in loop.mixture(stage.corpora))
+    def _fit(self, pipe: Any, train: list[Record], dev: list[Record], more: dict[str, Corpus]) -> Loop:
+        """Train on the records and on `more` until the validation score stops rising."""
+        is_ner = isinstance(pipe, CrfEntityRecognizer)
+        config = Config().from_disk(CONFIGS / ("ner.cfg" if is_ner else "morph.cfg"), interpolate=False)
+        parts = [part for record in train for part in cut_record(record)]
+        loop = Loop(self.nlp, pipe.name, {"train": parts, **more}, self.seed, self.track)
+        stage = Stage(dict.fromkeys(loop.corpora, 1), self.max_epochs, dropout=config["training"]["dropout"])
+        characters = sum(len(record.text) for record in parts)
         if characters > _LARGE_CORPUS:
             stage.evidence = _EVIDENCE
-        patience = _PATIENCE_UPDATES * stage.batch_characters / characters
+        least_epochs = min(_LEAST_CHARACTERS / characters, _ENOUGH_EPOCHS)
         best, stale = -1.0, 0
         for epoch, loss in enumerate(loop.epochs(stage), 1):
-            score = loop.score(dev)[task.score] if dev else None
+            score = loop.score(dev)["ents_f" if is_ner else "morpheme_f"] if dev else None
             shown = "" if score is None else f"  validation F1 {100 * score:5.1f}"
-            self.say(f"{task.component}: epoch {epoch:2}  loss {loss:10,.1f}{shown}")
+            self.say(f"{pipe.name}: epoch {epoch:2}  loss {loss:10,.1f}{shown}")
             if score is not None:
                 best, stale = (score, 0) if score >= best + _LEAST_GAIN else (best, stale + 1)
-                if stale >= min(max(patience, _LEAST_PATIENCE), _MOST_PATIENCE):
+                if stale >= _PATIENCE and epoch >= least_epochs:
                     break
         self.nlp.config["corpora"] = config["corpora"]
         self.nlp.config["training"].update(config["training"], max_epochs=epoch)
-        return epoch
-
-    def _examples(self, records: Iterable[Record]) -> Iterator[Example]:
-        return (record_example(self.nlp, record) for record in records)
-
-
-def _can_calibrate(record: Record, pipe: Any) -> bool:
-    """Partial labels say nothing of how sure to be of the rest, nor does a tag that was never trained."""
-    if pipe.name == MORPHEMES.component:
-        return {tag for word in record.words or () for _, tag in word.morphemes} <= set(pipe.labels)
-    return record.complete_labels is None
+        sizes = {"texts": len(train), "validation": len(dev), "epochs": epoch}
+        self.nlp.meta.setdefault("training", {})[pipe.name] = sizes
+        return loop

@@ -22,7 +22,7 @@ from spacy.tokens import Doc
 from ..errors import InputError
 from ..formats import Entity, Record
 from ..formats.json_fields import json_values
-from ..formats.rows import SEPARATORS, split_row
+from ..formats.rows import SEPARATORS, best_separator, split_row
 from ..formats.text import read_text
 from ..korean.analysis import SENSE, START, TAG
 from ..korean.hashing import hash_text
@@ -54,15 +54,19 @@ class Patterns:
                 self._read_words(text, path)
         self._sorted = sorted(self._words)
 
+    def words_by_label(self) -> dict[str, list[str]]:
+        return {
+            label: [word for word in self._sorted if self._words[word] == {label}] for label in self.labels
+        }
+
     def _add_word(self, word: str, label: str) -> None:
         self._words[_plain(word)].add(label)
         self.labels.add(label)
 
     def _read_words(self, text: str, path: Path) -> None:
         lines = {n: line for n, line in enumerate(text.split("\n"), 1) if line.strip() and line[0] != "#"}
-        counts = {s: sum(s in line.strip() for line in lines.values()) for s in SEPARATORS if s != " "}
-        separator = max(counts, key=counts.__getitem__)
-        has_labels = 2 * counts[separator] >= len(lines)
+        rows, separator = best_separator(list(lines.values()), lambda row: len(row) > 1, SEPARATORS[:-1])
+        has_labels = 2 * rows >= len(lines)
         for i, (number, line) in enumerate(lines.items()):
             fields = split_row(line, separator) if has_labels else [line.strip(), path.stem.upper()]
             if not fields or (i == 0 and (len(fields) == 1 or fields[1].lower() in _HEADINGS)):

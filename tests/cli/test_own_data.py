@@ -70,6 +70,24 @@ def test_no_command_replaces_its_input_or_other_files(tmp_path):
     assert contents(tmp_path) == {data: NER.read_bytes()}
 
 
+def test_training_again_keeps_the_users_files_and_drops_the_old_weights(model, tmp_path):
+    folder = Path(shutil.copytree(model, tmp_path / "model"))
+    own = ("notes.txt", "runs/1/scores.json", "crf_ner/README", "backup/cfg", "backup/model")
+    for name in own:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(name)
+    run("train", shutil.copy(NER, folder), "-o", folder, "--max-epochs", "1")
+    assert [(folder / name).read_text() for name in own] == list(own)
+    assert (folder / NER.name).read_bytes() == NER.read_bytes()
+    assert spacy.load(folder).pipe_names == ["crf_ner"]
+    assert not (folder / "crf_morph").exists()
+
+
+def test_a_word_list_needs_a_label_that_annotated_data_marks(tmp_path):
+    with pytest.raises(InputError, match="lists DRUGS-LIST, but DATA marks DT"):
+        run("train", NER, "--words", CORPUS / "drugs-list.txt", "-o", tmp_path / "model")
+
+
 def test_a_word_list_adds_a_label_to_a_base(model, tmp_path):
     (tmp_path / "food.txt").write_text("김치찌개\n비빔밥\n미역국\n떡볶이\n국수\n우유\n", "utf-8")
     run("train", RAW, "--words", tmp_path / "food.txt", "--base", model, "-o", tmp_path / "more")

@@ -9,7 +9,8 @@ MODEL = "components.crf_ner.model"
 SMALL = {f"{MODEL}.width": 32}
 CONFIGS = {
     "ner_cnn.cfg": SMALL,
-    "ner_bilstm.cfg": SMALL,
+    "ner_cnn.cfg as a BiLSTM": SMALL
+    | {f"{MODEL}.@architectures": "spacy_crf_ko.BiLSTM.v1", f"{MODEL}.depth": 1},
     "ner_sum.cfg": {},
     "ner_transformer.cfg": SMALL | {f"{MODEL}.tok2vec.frozen_layers": 1},
     "ner_shared_transformer.cfg": SMALL | {"components.transformer.model.frozen_layers": 1},
@@ -25,7 +26,7 @@ def found(nlp, texts):
 
 @pytest.mark.parametrize("name", CONFIGS)
 def test_overfits_saves_and_loads(name, from_config, train, sentences, request, tmp_path):
-    overrides = CONFIGS[name]
+    name, overrides = name.split()[0], CONFIGS[name]
     if "transformer" in name:
         overrides = overrides | {"paths.encoder": request.getfixturevalue("encoder")}
     nlp = train(from_config(name, overrides), 25, [*sentences, ("", [])])

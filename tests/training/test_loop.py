@@ -4,9 +4,10 @@ from itertools import count
 import numpy as np
 import pytest
 
+import spacy_crf_ko
 from spacy_crf_ko.emitters.features import feature_shims
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats import read_records, write_records
+from spacy_crf_ko.formats import Entity, Record, read_records, write_records
 from spacy_crf_ko.training.loop import Loop, Stage
 from spacy_crf_ko.training.mixing import Mixture, Stream
 from spacy_crf_ko.training.recipes import train_recipe
@@ -54,6 +55,32 @@ def test_a_mixture_reads_each_corpus_as_often_as_it_is_told_and_spreads_it_evenl
         **dict.fromkeys(range(1000, 1300), 2),
     }
     assert 120 < sum(item >= 1000 for item in first[:275]) < 180
+
+
+def learner(records, teacher=None):
+    nlp = spacy_crf_ko.blank()
+    ner = nlp.add_pipe("crf_ner")
+    ner.initialize(list, nlp=nlp, labels=["DT", "LC", "OG", "PS", "QT", "TI"])
+    ner.teacher = teacher
+    return Loop(nlp, "crf_ner", {"all": records})
+
+
+def test_records_give_the_loss_that_their_examples_give(sample):
+    gold = read_records(sample / "ner-dev.tsv")
+    partial = Record("서울에 간 김민준", [Entity(0, 2, "LC")], complete_labels=("LC",), outside=((2, 5),))
+    loop = learner(gold)
+    loop.run(Stage({"all": 1}))
+    for batch in (gold, [partial]):
+        assert loop.learn(batch, 0) == pytest.approx(loop.learn(list(loop.examples(batch)), 0))
+
+
+def test_a_teacher_alone_teaches_raw_text(sample):
+    gold = read_records(sample / "ner-train.tsv")
+    teacher = learner(gold)
+    teacher.run(Stage({"all": 1}, 4))
+    student = learner([Record(record.text) for record in gold], teacher.pipe)
+    student.run(Stage({"all": 1}, 4))
+    assert student.score(gold)["ents_f"] > 0.9
 
 
 def test_a_stream_that_is_used_up_is_refused():

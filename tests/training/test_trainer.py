@@ -1,3 +1,5 @@
+import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +12,9 @@ from spacy_crf_ko.formats import Entity, Record, read_records, write_records
 from spacy_crf_ko.report.evaluation import evaluate
 from spacy_crf_ko.training.corpora import read_corpus, write_docbin
 from spacy_crf_ko.training.picking import pick_sentences
+from spacy_crf_ko.training.swapping import swap_names
 from spacy_crf_ko.training.trainer import Trainer, split_validation
+from spacy_crf_ko.training.validation import count_near_copies
 from spacy_crf_ko.training.weak import Patterns, label_weakly
 
 CORPUS = Path(__file__).parents[2] / "corpus"
@@ -42,15 +46,51 @@ def test_training_stops_early_calibrates_and_repeats_itself():
     assert first.get_pipe("crf_ner").to_bytes() == second.get_pipe("crf_ner").to_bytes()
 
 
-def test_a_base_learns_a_label_and_keeps_its_scores_for_the_others():
+def entities(nlp, records):
+    docs = nlp.pipe(record.text for record in records)
+    return {
+        (i, e.start_char, e.end_char, e.label_, e._.confidence) for i, d in enumerate(docs) for e in d.ents
+    }
+
+
+def test_a_new_label_is_learned_as_from_nothing_and_leaves_the_rest_alone():
     nlp = trained(keeping(OTHERS))
+    before = entities(nlp, DEV)
+    after = entities(trained(keeping({"TI"}), nlp), DEV)
+    times = {entity for entity in after if entity[3] == "TI"}
+    assert times == entities(trained(keeping({"TI"})), DEV)
+    assert after - times == {
+        e for e in before if not any(t[0] == e[0] and t[1] < e[2] and e[1] < t[2] for t in times)
+    }
+    assert evaluate(nlp, DEV)["entities"]["per_type"]["TI"]["f"] > 0.7
+
+
+def test_adapting_a_label_of_the_base_keeps_its_scores_for_the_others():
+    nlp = trained(TRAIN[:40])
     ner = nlp.get_pipe("crf_ner")
     units = ner.units([nlp.make_doc(record.text) for record in DEV])
     before = ner.emit(units)
     trained(keeping({"TI"}), nlp)
-    np.testing.assert_allclose(ner.emit(units)[:, : before.shape[1]], before, atol=1e-4)
-    scores = evaluate(nlp, DEV)["entities"]["per_type"]
-    assert min(scores["TI"]["f"], scores["PS"]["f"]) > 0.7
+    changed = ~np.isclose(ner.emit(units), before, atol=1e-4).all(axis=0)
+    assert nlp.pipe_names == ["crf_ner"]
+    assert {tag[2:] for tag in np.array(ner.tags)[changed]} == {"TI"}
+
+
+def test_templates_and_a_list_teach_a_label_that_holds_up_on_other_text():
+    chance, said = random.Random(0), []
+    drugs = (CORPUS / "drugs-list.txt").read_text("utf-8").split()
+    templates = read_records(CORPUS / "drugs-train.txt") * 13
+    train, dev = split_validation([swap_names(r, lambda *_: chance.choice(drugs[:30])) for r in templates])
+    nlp = trained(train, dev=dev, max_epochs=10, words={"DRUG": drugs}, say=said.append)
+    assert evaluate(nlp, read_records(CORPUS / "drugs-test.txt"))["entities"]["f"] > 0.8
+    assert len(entities(nlp, RAW + TRAIN)) <= 5
+    assert nlp("창고에 로페라미드").ents[0].text == "로페라미드"  # which only the list has
+    assert any("near copies" in line for line in said)
+    assert any(re.match(r"Of [1-9]\d* validation entities that training never saw", line) for line in said)
+
+
+def test_varied_text_is_not_called_near_copies():
+    assert count_near_copies(TRAIN, DEV) <= 2
 
 
 def test_complete_data_teaches_a_base_that_a_label_is_absent():

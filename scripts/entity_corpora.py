@@ -1,0 +1,95 @@
+"""Write the corpora that scripts/bundled_entities.cfg names, but for KLUE-NER itself."""
+
+import argparse
+import random
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from fill_chat_templates import chat_sentences
+from known_names import lines
+from name_pools import NamePools, subclasses, swapped
+from nameless_text import NAME_LABELS, Nouns
+from sample_raw import sentences, shingles
+from teacher_text import ENCYCLOPEDIC, NEWS, TESTS, first_characters, most_like
+
+from spacy_crf_ko.formats import Record, write_records
+from spacy_crf_ko.training.corpora import read_corpus
+from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
+
+CHARACTERS = {"wikipedia": 6e6, "reviews": 3e6, "dictionary": 2.5e6}
+SWAPS = {"klue": 6, "written": 80, "nouns": 40}  # how often each sentence is made anew
+
+
+def raw_corpora(
+    data: Path, gold: list[Record], nouns: Nouns, share: float
+) -> Iterator[tuple[str, list[Record]]]:
+    chance = random.Random(0)
+    tests = [text for name in TESTS for text in sentences(data / name)]
+    tests += [line.split("\t")[-1] for line in lines(data / "krdict/test.tsv.gz")]
+    forbidden = {
+        piece for text in [*tests, *sentences(data / "klue-ner/train.tsv")] for piece in shingles(text)
+    }
+
+    def read(*names: str) -> list[str]:
+        texts = (" ".join(text.split()) for name in names for text in sentences(data / name))
+        return [text for text in dict.fromkeys(texts) if 8 <= len(text) <= 160]
+
+    def some(texts: list[str], characters: float | None = None) -> list[str]:
+        """The first so many characters, or else all in random order, less any that resemble a test's."""
+        if characters is None:
+            texts, characters = chance.sample(texts, len(texts)), sum(map(len, texts))
+        return [
+            text
+            for text in first_characters(texts, share * characters)
+            if forbidden.isdisjoint(shingles(text))
+        ]
+
+    news = [record.text for record in gold if record.text.endswith("다.")]
+    wikipedia = most_like([text for text in read("raw/kowiki.txt.gz") if not ENCYCLOPEDIC.search(text)], news)
+    reviews = read("raw/nsmc.txt.gz")
+    raw = some(wikipedia, CHARACTERS["wikipedia"])
+    raw += some(chance.sample(reviews, len(reviews)), CHARACTERS["reviews"])
+    raw += some(read(*NEWS, "raw/headlines.txt.gz", "raw/comments.txt.gz"))
+    yield "raw", [Record(text) for text in raw]
+
+    examples = [line.split("\t")[-1] for line in lines(data / "krdict/train.tsv.gz")[1:]]
+    texts = some(chance.sample(examples, len(examples)), CHARACTERS["dictionary"]) + some(
+        read("raw/chat.txt.gz")
+    )
+    yield "nameless", list(nouns.without_names(texts))
+
+
+def made_corpora(
+    data: Path, gold: list[Record], nouns: Nouns, share: float
+) -> Iterator[tuple[str, list[Record]]]:
+    def times(name: str) -> range:
+        return range(max(1, round(share * SWAPS[name])))
+
+    written = read_corpus([MARKED_TEXT])
+    ordinary = [Record(text, [], complete_labels=NAME_LABELS) for text in sentences(NAMELESS_TEXT)]
+    yield "ordinary", ordinary * 4 + [record for _ in times("nouns") for record in nouns.swapped(ordinary)]
+    pools, konec = NamePools(data), subclasses(data)
+    yield "swapped", [record for _ in times("klue") for record in swapped(gold, pools, konec)]
+    news_like = [record for _ in times("written") for record in swapped(written, pools, {})]
+    yield "written", written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2]))
+    yield "chat", chat_sentences(round(20_000 * share), seed=1)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--data", type=Path, required=True, help="the folder of corpora")
+    options.add_argument("--train", type=Path, required=True, help="KLUE-NER without the validation data")
+    options.add_argument("--share", type=float, default=1, help="of the usual amounts, for a quick trial")
+    options.add_argument("--output", type=Path, required=True, help="a folder")
+    args = options.parse_args()
+
+    gold = read_corpus([args.train])
+    inputs = args.data, gold, Nouns(args.data, gold), args.share
+    for name, records in chain(raw_corpora(*inputs), made_corpora(*inputs)):
+        write_records(records, args.output / f"{name}.jsonl")
+        print(f"{name}: {len(records):,} texts, {sum(len(r.text) for r in records):,} characters", flush=True)
+
+
+if __name__ == "__main__":
+    main()
