@@ -11,6 +11,7 @@ from .analyze import analyze
 from .combine import combine
 from .convert import convert
 from .evaluate import evaluate
+from .find_words import find_words
 from .finish import finish
 from .inspect import inspect
 from .options import drop_standard_output, note
@@ -31,6 +32,7 @@ def _describe() -> None:
 app.command()(redact)
 app.command()(analyze)
 app.command()(space)
+app.command()(find_words)
 app.command()(convert)
 app.command()(train)
 app.command()(evaluate)
