@@ -75,7 +75,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-spacer, sample-raw, bundle-morph, bundle-assemble]
+  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-spacer, bundle-sentences, sample-raw, bundle-morph, bundle-assemble]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -273,13 +273,21 @@ commands:
     outputs: [work/bundled-ner]
 
   - name: bundle-spacer
-    help: Train the spacer on well-spaced raw text, and tune it on news and polite prose.
+    help: Train the spacer on well-spaced text of every kind, and tune it on news and everyday prose.
     script:
-      - python scripts/spacing_text.py --data "${vars.data}" work/spacing-train.txt work/spacing-valid.txt
-      - python -m spacy train spacy_crf_ko/configs/spacer.cfg --paths.train work/spacing-train.txt --paths.dev work/spacing-valid.txt --output work/spacer-training
-      - python scripts/tune_spacer.py work/spacer-training/model-last --data "${vars.data}" --output work/bundled-spacer
-    deps: [spacy_crf_ko/configs/spacer.cfg, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+      - python scripts/spacing_text.py --data "${vars.data}" --output work/spacing
+      - python scripts/train_recipe.py spacy_crf_ko/configs/spacer.cfg --output work/bundled-spacer
+    deps: [spacy_crf_ko/configs/spacer.cfg, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz", "${vars.data}/krdict/train.tsv.gz"]
     outputs: [work/bundled-spacer]
+
+  - name: bundle-sentences
+    help: Train the CRFs for wrapped lines and sentence boundaries, and put them in the package.
+    script:
+      - python scripts/known_sentences.py --data "${vars.data}" --output work/passages.jsonl
+      - python scripts/train_sentences.py gaps work/passages.jsonl --output spacy_crf_ko/sentences/weights/gaps
+      - python scripts/train_sentences.py lines work/passages.jsonl --output spacy_crf_ko/sentences/weights/lines
+    deps: [scripts/layout_gaps.cfg, scripts/layout_lines.cfg, "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz", "${vars.data}/krdict/train.tsv.gz"]
+    outputs: [spacy_crf_ko/sentences/weights]
 
   - name: bundle-assemble
     help: Put the rules and the three models in the package.

@@ -38,7 +38,7 @@ def load(**options: Any) -> Language:
 
 def blank(binding: str = "mecab-python3") -> Language:
     """A Korean pipeline with the MeCab tokenizer and no components."""
-    tokenizer = {"@tokenizers": "spacy_crf_ko.MecabTokenizer.v1", "binding": binding}
+    tokenizer = {"@tokenizers": "spacy_crf_ko.MecabTokenizer.v2", "binding": binding}
     return spacy.blank("ko", config={"nlp": {"tokenizer": tokenizer}})
 
 

@@ -23,7 +23,16 @@ def default_settings(config: str, component: str) -> dict[str, Any]:
 def make_tokenizer(binding: str = "mecab-python3") -> Callable[[Language], Any]:
     from .pipeline.language import install_tokenizer
 
-    return partial(install_tokenizer, binding=binding)
+    return partial(install_tokenizer, binding=binding, layout="rules")
+
+
+@registry.tokenizers("spacy_crf_ko.MecabTokenizer.v2")
+def make_tokenizer_v2(
+    binding: str = "mecab-python3", lines_end_sentences: bool = False
+) -> Callable[[Language], Any]:
+    from .pipeline.language import install_tokenizer
+
+    return partial(install_tokenizer, binding=binding, layout="lines" if lines_end_sentences else "wrapped")
 
 
 @registry.architectures("spacy_crf_ko.Features.v1")
@@ -192,4 +201,4 @@ def make_spacer(
 ) -> Any:
     from .pipeline.spacer import CrfSpacer
 
-    return CrfSpacer(nlp.vocab, model, name, scorer=scorer, margin=margin, trust_spaces=trust_spaces)
+    return CrfSpacer(nlp.vocab, model, name, scorer=scorer, margin=margin, trust_spaces=trust_spaces, nlp=nlp)

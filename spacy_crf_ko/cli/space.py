@@ -8,7 +8,7 @@ import typer
 from ..errors import InputError
 from ..formats.tables.sources import InputFormat, Source, find_files, single_text
 from ..formats.text import STANDARD_INPUT
-from .options import ModelName, destination
+from .options import ModelName, destination, refuse_overwriting
 
 
 def space(
@@ -20,13 +20,15 @@ def space(
     afresh: Annotated[
         bool, typer.Option("--afresh", help="Remove wrong spaces too, instead of trusting those typed.")
     ] = False,
+    words: Annotated[list[Path] | None, typer.Option(help="A user dictionary. Repeatable.")] = None,
     model: ModelName = None,
 ) -> None:
     """Put spaces between Korean words: lines in, lines out."""
     if text is not None and file is not None:
         raise InputError("Give a TEXT or --input, not both.")
     source = Source(find_files([file or STANDARD_INPUT]), InputFormat.TEXT)
-    spacer = _spacer(model)
+    refuse_overwriting(output, words or (), model)
+    spacer = _spacer(model, words or [])
     with destination(output) as written:
         for batch in source.batches() if text is None else [single_text(text)]:
             for line, cause in batch.faults:
@@ -36,11 +38,16 @@ def space(
             written.flush()
 
 
-def _spacer(model: str | None) -> Any:
+def _spacer(model: str | None, words: list[Path]) -> Any:
     from ..bundled import open_pipeline
 
-    nlp = open_pipeline(model, exclude=["crf_morph", "crf_ner", "crf_identifiers"])
-    for name, component in nlp.components:
-        if nlp.get_pipe_meta(name).factory == "crf_spacer":
-            return component
-    raise InputError(f"{model or 'The bundled pipeline'} has no crf_spacer.")
+    # crf_morph holds the user dictionary, which is empty in the bundled pipeline.
+    unused = ["crf_ner", "crf_identifiers", *([] if model or words else ["crf_morph"])]
+    nlp = open_pipeline(model, exclude=unused)
+    components: dict[str, Any] = {nlp.get_pipe_meta(name).factory: part for name, part in nlp.components}
+    for needed in ("crf_spacer", *["crf_morph"] * bool(words)):
+        if needed not in components:
+            raise InputError(f"{model or 'The bundled pipeline'} has no {needed}.")
+    for path in words:
+        components["crf_morph"].add_words(path)
+    return components["crf_spacer"]

@@ -1,11 +1,12 @@
 """User dictionaries: a word a line with optional columns, or the files of mecab-ko, Kiwi and KOMORAN."""
 
+import json
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..korean.hangul import TYPED_LETTERS
@@ -21,6 +22,7 @@ _HEADINGS = {name: name for name in _COLUMNS} | {
     "score": "weight",
 }
 _COMMENT = re.compile(r'"?#(?:[#\s]|$)|```')
+_JSON_OBJECT, _JSON_ARRAY = re.compile(r'\s*\{\s*"'), re.compile(r"\s*\[\s*\{")
 _TAG = re.compile(r"(?i)(?:.+/)?[A-Z]{1,4}(?:\+[A-Z]{2,4})*(?:-[IR])?|")
 _COMMON_TAG = re.compile(r"(?i)NN[GPB]|V[VA](?:-[IR])?|MAG")
 # Kiwi's 사귀/VV + 었/EP. A form may hold spaces, slashes and a homograph's number.
@@ -53,6 +55,17 @@ class UserWord(NamedTuple):
     id: str = ""
     weight: float = 0.0
     morphemes: tuple[Morpheme, ...] = ()  # where they are not just the word itself
+    is_literal: bool = False  # as in a model of format 1, where spaces and slashes meant nothing more
+
+    def pattern(self) -> re.Pattern[str] | None:
+        """The regular expression that the word is, if it stands between slashes."""
+        is_pattern = len(self.word) > 2 and self.word[0] == self.word[-1] == "/" and not self.is_literal
+        return re.compile(self.word[1:-1]) if is_pattern else None
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it has spaces, and so matches however a text spaces it."""
+        return " " in self.word and not self.is_literal and not self.pattern()
 
 
 def model_tag(tag: str, tags: Sequence[str]) -> str:
@@ -62,9 +75,43 @@ def model_tag(tag: str, tags: Sequence[str]) -> str:
     return next((form for form in forms if form in tags), tag)
 
 
+def phrase_words(patterns: Iterable[tuple[int, Any]], place: str) -> list[tuple[int, UserWord]]:
+    """The numbered phrase patterns of spaCy's `entity_ruler` as entries. `place` goes before a number."""
+    entries, skipped = [], []
+    for number, item in patterns:
+        fields = item if isinstance(item, Mapping) else {}
+        pattern, label = fields.get("pattern"), fields.get("label")
+        if not isinstance(pattern, str | list) or not isinstance(label, str) or not label:
+            raise InputError(
+                f'{place}{number}: a pattern has the form {{"label": "OG", "pattern": "한국은행"}}'
+            )
+        if isinstance(pattern, list):
+            skipped.append(number)
+        else:
+            entries.append((number, UserWord(pattern, label=label, id=str(fields.get("id") or ""))))
+    if skipped:
+        advice = "leave those to the entity_ruler"
+        warnings.warn(
+            f"{place}{skipped[0]}: {len(skipped)} token patterns are skipped; {advice}", stacklevel=3
+        )
+    return entries
+
+
+def _json_line(path: str | Path, number: int, line: str) -> tuple[int, Any]:
+    try:
+        return number, json.loads(line)
+    except ValueError as error:
+        raise InputError(f"{path}:{number}: not JSON ({error})") from None
+
+
 def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
     """(line number, entry) for each entry of a file."""
-    numbered = enumerate(read_text(path).split("\n"), 1)
+    text = read_text(path)
+    numbered = enumerate(text.split("\n"), 1)
+    if _JSON_OBJECT.match(text):
+        return phrase_words((_json_line(path, *pair) for pair in numbered if pair[1].strip()), f"{path}:")
+    if _JSON_ARRAY.match(text):
+        return phrase_words(enumerate(_json_line(path, 1, text)[1], 1), f"{path}: pattern ")
     lines = [(number, line) for number, line in numbered if line.strip(" \t,;|") and not _COMMENT.match(line)]
     separator = _separator([line for _, line in lines[:1000] if not line.startswith("#")] or ["\t"])
     rows = [(number, fields) for number, line in lines if (fields := _split(line, separator))]

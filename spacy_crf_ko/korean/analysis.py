@@ -1,6 +1,7 @@
 """A table with a row for each cleaned character of some texts, and MeCab's reading of it."""
 
 from collections.abc import Sequence
+from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,20 @@ from numpy.typing import NDArray
 
 from ..kernels.arrays import offsets_of
 from ..kernels.compiling import int64, kernel, lean_kernel
-from .cleaning import BREAK, DIGIT, KINDS, LOWER, PLAIN, SPACE, SYLLABLE, UPPER, code_points, write_units
+from .cleaning import (
+    BREAK,
+    DIGIT,
+    ERASED,
+    KINDS,
+    LOWER,
+    PLAIN,
+    SPACE,
+    SYLLABLE,
+    UPPER,
+    code_points,
+    is_line_break,
+    write_units,
+)
 from .hangul import FIRST_SYLLABLE
 from .hashing import Codes, hash_codes, to_codes, to_text
 from .mecab import DEFAULT_BINDING, parser
@@ -35,12 +49,14 @@ CHAR_ATTRIBUTES = (
 MORPHEME_ATTRIBUTES = ("form", "tag", "sense", "reading", "length", "ending")
 WORD_ATTRIBUTES = ("word", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "stem", "head", "last_tag")
 _LINKS = ("char_back", "char_ahead", "morpheme_back", "morpheme_ahead", "word_back", "word_ahead")
-COLUMNS = (*CHAR_ATTRIBUTES, *MORPHEME_ATTRIBUTES, *WORD_ATTRIBUTES, *_LINKS, "joined", "start", "end")
+_PLACING = ("joined", "start", "end", "line_end")
+COLUMNS = (*CHAR_ATTRIBUTES, *MORPHEME_ATTRIBUTES, *WORD_ATTRIBUTES, *_LINKS, *_PLACING)
 CHAR, GLYPH, KIND, LEAD, VOWEL, TAIL, PLACE, WORD_PLACE, PART, PART_TAG = range(10)
 FORM, TAG, SENSE, READING, LENGTH, ENDING = range(10, 16)
 WORD, PREFIX1, PREFIX2, PREFIX3, SUFFIX1, SUFFIX2, STEM, HEAD, LAST_TAG = range(16, 25)
 CHAR_BACK, CHAR_AHEAD, MORPHEME_BACK, MORPHEME_AHEAD, WORD_BACK, WORD_AHEAD = range(25, 31)
 JOINED, START, END = range(31, 34)  # JOINED: this unit and the one before are in one URL, number...
+LINE_END = 34  # this unit is whitespace that ends a line, and is no mere wrap
 WIDTH = len(COLUMNS)
 
 FIRST, MIDDLE, LAST, ONLY = range(1, 5)  # places; whitespace has 0
@@ -48,6 +64,23 @@ WINDOW = 8192  # a longer text is worked on in parts, cut at a break or else at 
 _LONGEST_RUN = 24  # of letters and digits; MeCab cuts a longer one into single characters
 _PIECE = 256  # MeCab's time is quadratic in a run of letters, digits or symbols
 _AT_ONCE = 512  # units whose output from MeCab fits in the processor's cache
+
+
+class Layout(Enum):
+    """What a line break means, and how sentences are found. The tokenizer has this as a setting."""
+
+    WRAPPED = "wrapped"  # a line may go on in the next; CRFs say which do, and find the sentences
+    LINES = "lines"  # every line ends a sentence; a CRF finds those inside it
+    RULES = "rules"  # every line ends a sentence; rules over the tags find those inside it
+
+
+class Wrap(NamedTuple):
+    """Whitespace with a line break that is there only because the line was full."""
+
+    text: int  # its number in the batch
+    start: int
+    end: int
+    is_in_word: bool  # else it stands for a space
 
 
 class Analysis(NamedTuple):
@@ -59,6 +92,8 @@ class Analysis(NamedTuple):
     offsets: Offsets  # into the table
     typed: Codes  # the texts' code points
     bases: Offsets  # into those
+    layout: Layout = Layout.LINES
+    wraps: Sequence[Wrap] = ()  # in order
 
     @property
     def text(self) -> str:
@@ -79,6 +114,8 @@ class Analysis(NamedTuple):
             offsets_of(map(len, tables)),
             np.concatenate(typed),
             offsets_of(map(len, typed)),
+            parts[0].layout,
+            [wrap._replace(text=text) for text, part in enumerate(parts) for wrap in part.wraps],
         )
 
 
@@ -86,11 +123,20 @@ def analyse(text: str, binding: str = DEFAULT_BINDING) -> Analysis:
     return analyse_all([text], binding)
 
 
-def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysis:
+def analyse_all(
+    texts: Sequence[str],
+    binding: str = DEFAULT_BINDING,
+    layout: Layout = Layout.LINES,
+    wraps: Sequence[Wrap] = (),
+) -> Analysis:
+    """The texts are read as if their `wraps` had never been made."""
     typed, bases = code_points(texts), offsets_of(map(len, texts))
     table, offsets = np.zeros((len(typed), WIDTH), np.uint32), np.empty(len(bases), np.int64)
     codes, pieces = np.empty(len(typed), np.uint32), np.empty((len(typed), 3), np.int64)
-    size, count = _describe_characters(typed, bases, PLAIN, KINDS, table, offsets, codes, pieces)
+    flowed = typed.copy() if wraps else typed
+    for text, start, end, is_in_word in wraps:
+        flowed[bases[text] + start : bases[text] + end] = ERASED if is_in_word else ord(" ")
+    size, count = _describe_characters(flowed, bases, PLAIN, KINDS, table, offsets, codes, pieces)
     cleaned, parse = to_text(codes[:size]), parser(binding)
     first, outputs = 0, []
     for start, end, is_cut_off in pieces[:count].tolist():
@@ -101,7 +147,7 @@ def analyse_all(texts: Sequence[str], binding: str = DEFAULT_BINDING) -> Analysi
     for first, last in pairwise(offsets.tolist()):
         for start, end in whole_spans(cleaned[first:last]):
             table[first + start + 1 : first + end, JOINED] = 1
-    return Analysis(texts, binding, table[:size], offsets, typed, bases)
+    return Analysis(texts, binding, table[:size], offsets, typed, bases, layout, wraps)
 
 
 @kernel
@@ -134,6 +180,10 @@ def _describe_characters(
             code, kind = int64(codes[i]), kinds[i]
             table[i, CHAR], table[i, KIND] = code, kind
             table[i, START], table[i, END] = bounds[i - first], bounds[i - first + 1]
+            if kind == BREAK or given[table[i, END] - 1] == ERASED:
+                for k in range(int64(table[i, START]), int64(table[i, END])):
+                    table[i, LINE_END] |= is_line_break(given[k])
+                    table[i, END] -= given[k] == ERASED
             table[i, GLYPH] = 48 if kind == DIGIT else code + 32 if kind == UPPER and code < 128 else code
             if kind == SYLLABLE:
                 index = code - FIRST_SYLLABLE

@@ -1,7 +1,8 @@
 """Text as the models see it: one code for each character that a reader sees.
 
 A unit is a composed syllable, a letter with its accents, an emoji sequence or a run of whitespace.
-Units tile the text, so every result maps back to exact offsets.
+Units tile the text, so every result maps back to exact offsets. Only a line break that was put in
+the middle of a word lies between two units.
 """
 
 import unicodedata
@@ -18,6 +19,7 @@ from .hashing import Codes, to_codes
 
 # The kinds of unit. A BREAK is whitespace that no feature looks across: at a line's or sentence's end.
 SPACE, BREAK, SYLLABLE, LETTER, DIGIT, UPPER, LOWER, HANJA, FOREIGN, SYMBOL, EMOJI, MARK = range(1, 13)
+ERASED = 0xD800  # stands for a character that no unit holds; it is a surrogate, which no text has
 _JOINER, _KIEUK, _HIEUH = 0x200D, ord("ㅋ"), ord("ㅎ")
 _KIEUK_TAIL, _HIEUH_TAIL = TAILS.index("ㅋ"), TAILS.index("ㅎ")
 _REAL_TAILS = tuple(map(ord, "엌녘좋놓낳넣닿쌓찧땋빻렇랗떻갛얗맣옇멓겋쿻"))  # words do end in these
@@ -90,6 +92,8 @@ def write_units(
     n = 0
     for i in range(size):
         raw = int64(typed[i])
+        if raw == ERASED:
+            continue
         if raw < len(plain):
             code, kind = int64(plain[raw]), int64(kind_of[raw])
         else:
@@ -132,6 +136,17 @@ def write_units(
         n += 1
     bounds[n] = size
     return n
+
+
+@lean_kernel
+def is_word(kind: int) -> bool:
+    """Whether words are made of this kind of unit. Lone Hangul letters, as in ㅋㅋ, count as marks."""
+    return kind == SYLLABLE or DIGIT <= kind <= FOREIGN
+
+
+@lean_kernel
+def is_line_break(code: int) -> bool:
+    return 10 <= code <= 13 or code == 0x85 or code == 0x2028 or code == 0x2029
 
 
 @lean_kernel

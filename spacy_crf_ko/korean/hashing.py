@@ -5,7 +5,7 @@ import codecs  # called directly, as looking a codec up takes longer than a sent
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.compiling import kernel
+from ..kernels.compiling import int64, kernel
 
 Codes = NDArray[np.uint32]  # (N,) code points
 
@@ -19,11 +19,17 @@ def to_text(codes: Codes) -> str:
 
 
 @kernel
+def mixed(value: int, code: int) -> int:
+    """The hash of a string with one more character."""
+    value = ((int64(value) ^ int64(code)) * 0x5BD1E995) & 0xFFFFFFFF
+    return value ^ value >> 15
+
+
+@kernel
 def hash_codes(codes: Codes, start: int, end: int) -> int:
     value = 0x811C9DC5
     for i in range(start, end):
-        value = ((value ^ codes[i]) * 0x5BD1E995) & 0xFFFFFFFF
-        value ^= value >> 15
+        value = mixed(value, codes[i])
     return value
 
 

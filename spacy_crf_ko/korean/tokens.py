@@ -27,7 +27,7 @@ def whitespace_token_start(table: Table, typed: NDArray[np.uint32], unit: int) -
 def _mecab_tokens(
     table: Table, units: Offsets, typed: NDArray[np.uint32], bases: Offsets, edges: NDArray[np.uint8]
 ) -> tuple[Offsets, Bounds]:
-    offsets, bounds = np.empty(len(units), np.int64), np.empty((2, len(table)), np.int64)
+    offsets, bounds = np.empty(len(units), np.int64), np.empty((2, len(typed)), np.int64)
     offsets[0] = count = 0
     for text in range(len(units) - 1):
         own = typed[bases[text] :]
@@ -41,6 +41,9 @@ def _mecab_tokens(
             elif start > 0 and table[i - 1, KIND] > BREAK and inside and not edges[i]:
                 bounds[1, count - 1] = table[i, END]
                 continue
+            elif start > 0 and table[i - 1, END] < start:  # a line break inside a word
+                bounds[0, count], bounds[1, count] = table[i - 1, END], start
+                count += 1
             bounds[0, count], bounds[1, count] = start, table[i, END]
             count += 1
         offsets[text + 1] = count

@@ -1,44 +1,52 @@
 """The user dictionary. Its words join the lattice as nodes, scored by the model and a bonus."""
 
 import math
+import re
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..features.index import KeyIndex, Slots, find_row
 from ..features.table import Floats
-from ..features.templates import Keys
 from ..formats.user_words import UserWord, model_tag
-from ..kernels.compiling import kernel, lean_kernel
-from ..korean.analysis import CHAR, JOINED, KIND, Table
+from ..kernels.compiling import lean_kernel
+from ..korean.analysis import KIND, Table
 from ..korean.cleaning import BREAK, SYLLABLE, clean
 from ..korean.conjugation import stem_shapes
 from ..korean.conventions import neutral
-from ..korean.hashing import Codes, to_codes, to_text
+from ..korean.hashing import to_text
 from ..korean.spelling import Label
 from ..korean.tagset import conjugates, is_ending, universal_pos
 from .inventory import CONTINUES, LAST_PART, LEFT, RIGHT, Inventory
-from .nodes import AT_USER_WORD, FIXED_EDGE, NO_LABEL, Edges, Ints, Nodes, node_end, opens_word
+from .matching import Spelling, Spellings
+from .nodes import NO_LABEL, Edges, Ints, Nodes, node_end, opens_word
 
 LONGEST_WORD = 200
 # By length, up to 5: how much of the model's doubt about its tag a word is forgiven, and the bonus
 # for each character. A short word is often part of another, so it must be plausible where it stands.
 _ALLOWANCE = np.array([0, 0, 2, 10, 24, 1000], np.float32)
 _BONUS = np.array([0, 0.5, 3, 3, 3, 3], np.float32)
+_PATTERN_WEIGHT = 50.0  # what a regular expression matches is no accident
 
 
 def checked_word(entry: UserWord, tags: Sequence[str]) -> UserWord:
     """The entry with single spaces, and its tag as the model spells it."""
-    word = " ".join(entry.word.replace("\u200b", " ").replace("\ufeff", " ").split())
-    if not 0 < len(word) <= LONGEST_WORD:
+    try:
+        pattern = entry.pattern()
+    except re.error as error:
+        raise InputError(f"{entry.word} is not a regular expression: {error}") from None
+    word = (
+        entry.word if pattern else " ".join(entry.word.replace("\u200b", " ").replace("\ufeff", " ").split())
+    )
+    if not pattern and not (0 < len(word) <= LONGEST_WORD and clean(word).kinds.max() > BREAK):
         raise InputError(f"a word has 1 to {LONGEST_WORD} characters, not {len(word)}")
     if not math.isfinite(entry.weight):
         raise InputError(f"the weight of {word!r} is not a number")
     tag = entry.tag or next((tag for tag in tags if universal_pos(tag) == "PROPN"), "NNP")
     tag = model_tag(tag, tags)
+    if pattern and conjugates(tag):
+        raise InputError(f"the regular expression {word} has the tag {tag}, but it can't conjugate")
     morphemes = tuple((form, model_tag(tag, tags)) for form, tag in entry.morphemes)
     for used in (tag, *(tag for _, tag in morphemes)):
         if used not in tags:
@@ -49,16 +57,15 @@ def checked_word(entry: UserWord, tags: Sequence[str]) -> UserWord:
 
 
 class UserDictionary:
-    """Every prefix of every spelling is a key, so that matching stops as soon as it can.
+    """Each entry has one variant or more: a spelling, and the morphemes that it stands for.
 
     Other threads may be matching while words are added. So no array is ever changed: new ones replace
-    the old, and those for matching do so all at once and last.
+    the old, and `spellings` does so all at once and last.
     """
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        # The keys; by key row, the last variant that is spelled so; by variant, the one before it.
-        self._spellings = KeyIndex(), np.full(1, -1, np.int32), np.zeros(0, np.int32)
+        self.spellings = Spellings.none()  # by variant
         self._rows = np.zeros((0, 6), np.int32)
         self._weights = np.zeros(0, np.float32)
         self.variants: list[tuple[Label, str, str]] = []  # with the entity label and the id
@@ -73,31 +80,26 @@ class UserDictionary:
         spellings, rows, weights = [], [], []
         described: dict[tuple[str, ...], list[int]] = {}
         for entry in entries:
+            pattern, guides_spacer = entry.pattern(), entry.weight >= 0 and not entry.is_literal
             for spelling, label in self._variants(entry, to_text(clean(entry.word).codes)):
                 tags = tuple(tag for _, tag in label.pieces)
                 if tags not in described:
                     described[tags] = self._inventory.describe(label)
                     if not is_ending(tags[-1]):  # which may go on in the next syllable, as ㅂ니다 does
                         described[tags][RIGHT] += 2 * len(self._inventory.tags) + 2
-                spellings.append(spelling)
+                spellings.append(Spelling(pattern or spelling, entry.is_loose, guides_spacer))
                 rows.append(described[tags])
-                weights.append(entry.weight)
+                weights.append(entry.weight + (_PATTERN_WEIGHT if pattern else 0))
                 self.variants.append((label, entry.label, entry.id))
-        ends = np.array(list(accumulate(map(len, spellings))), np.int64)
-        index, latest, earlier = self._spellings
-        index, first = index.copy(), len(earlier)
-        key_rows = index.add(_prefix_keys(to_codes("".join(spellings)), ends))[ends - 1]
-        latest = np.append(latest, np.full(index.size + 1 - len(latest), -1, np.int32))
-        earlier = np.append(earlier, np.empty(len(rows), np.int32))
-        for variant, row in enumerate(key_rows.tolist(), first):
-            earlier[variant], latest[row] = latest[row], variant
         self._rows = np.concatenate([self._rows, np.array(rows, np.int32)])
         self._weights = np.append(self._weights, np.array(weights, np.float32))
-        self._spellings = index, latest, earlier
+        self.spellings = self.spellings.extended(spellings)
 
     def _variants(self, entry: UserWord, word: str) -> list[tuple[str, Label]]:
         if entry.morphemes:
             return [(word, Label(False, entry.morphemes, word))]
+        if entry.is_loose and not conjugates(entry.tag):  # so that its lemma is the same however it is spaced
+            return [(word, Label(False, ((entry.word, entry.tag),), word))]
         if not conjugates(entry.tag):
             return [(word, Label(False, (("", entry.tag),)))]
         stem = word.removesuffix("다") or word
@@ -112,8 +114,7 @@ class UserDictionary:
 
     def match(self, table: Table, offsets: NDArray[np.int64], edges: Edges) -> Ints:
         """(matches, 3): first unit, end unit and variant, sorted by first unit. Flags them in `edges`."""
-        index, latest, earlier = self._spellings
-        return _match(table, offsets, edges, index.slots, latest, earlier)
+        return self.spellings.match(table, offsets, edges)
 
     def extend(self, nodes: Nodes, matches: Ints, table: Table, scores: Floats, transitions: Floats) -> Nodes:
         """The nodes, and among them one for each match."""
@@ -135,59 +136,6 @@ class UserDictionary:
             node_scores,
         )
         return Nodes(columns, node_scores)
-
-
-@kernel
-def _extend_key(key: np.uint64, code: int) -> np.uint64:
-    code = 32 if code == 10 else code  # a word's space also matches a line break
-    return max(
-        ((key << np.uint64(21) ^ key ^ np.uint64(code)) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(24),
-        np.uint64(1),
-    )
-
-
-@kernel
-def _prefix_keys(codes: Codes, ends: NDArray[np.int64]) -> Keys:
-    keys = np.empty(len(codes), np.uint64)
-    start = 0
-    for end in ends:
-        key = np.uint64(0)
-        for i in range(start, end):
-            keys[i] = key = _extend_key(key, codes[i])
-        start = end
-    return keys
-
-
-@kernel
-def _match(
-    table: Table, offsets: NDArray[np.int64], edges: Edges, slots: Slots, latest: Ints, earlier: Ints
-) -> Ints:
-    size = len(table)
-    matches, count = np.empty((size + 8, 3), np.int32), 0
-    text = 0
-    for start in range(size):
-        while offsets[text + 1] <= start:
-            text += 1
-        if table[start, KIND] <= BREAK or table[start, JOINED]:
-            continue
-        key, end = np.uint64(0), start
-        while end < offsets[text + 1] and (end == start or edges[end] % AT_USER_WORD != FIXED_EDGE):
-            key = _extend_key(key, table[end, CHAR])
-            row = find_row(slots, key)
-            if row == 0:
-                break
-            end += 1
-            variant = latest[row] if end == size or not table[end, JOINED] else -1
-            if variant >= 0:
-                for unit in range(start, min(node_end(table, end) + 1, offsets[text + 1])):
-                    edges[unit] |= AT_USER_WORD
-            while variant >= 0:
-                if count == len(matches):
-                    matches = np.concatenate((matches, matches))
-                matches[count, 0], matches[count, 1], matches[count, 2] = start, end, variant
-                count += 1
-                variant = earlier[variant]
-    return matches[:count]
 
 
 @lean_kernel

@@ -17,7 +17,6 @@ from ..korean.tagset import SPACE_TAG, conjugates, universal_pos
 from ..korean.tokens import Bounds, whitespace_token_start
 from .inventory import AS_TYPED, Inventory
 from .nodes import Ints, Nodes
-from .sentences import sentence_starts
 
 Longs = NDArray[np.int64]
 Odds = NDArray[np.float64]
@@ -121,7 +120,6 @@ class TokenReader:
                 run = path.nodes[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
                 known[keys[t]] = self._spell_out(text, table, nodes, run)
             readings[t] = known[keys[t]]
-        rows[SENTENCE_START] = sentence_starts(*texts, offsets, rows[0], readings)
         return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
 
     def _spell_out(self, text: str, table: Table, nodes: Nodes, run: Ints) -> Reading:

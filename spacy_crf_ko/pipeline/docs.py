@@ -26,8 +26,9 @@ from ..extensions import (
 from ..features.units import KOREAN, Units
 from ..kernels.arrays import offsets_of
 from ..kernels.compiling import lean_kernel
-from ..korean.analysis import Analysis, Offsets, analyse
+from ..korean.analysis import Analysis, Layout, Offsets
 from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens, places_of_none
+from ..sentences.lines import analyse_laid_out
 from .draft import Draft, Mention
 from .recut import (
     BEGINS,
@@ -52,6 +53,7 @@ from .recut import (
 Hashes = NDArray[np.uint64]
 Tagger = Callable[[Doc], Doc]
 
+LAYOUT = "crf_layout"  # in `vocab.cfg`: the tokenizer's setting, for the Docs that it did not make
 _ENTITY_COLUMNS, _TAGGED_COLUMNS = COLUMNS[: ENT_TYPE + 1], COLUMNS[: SENT_START + 1]
 _SPANS_READ = [attrs.ENT_IOB, attrs.ENT_TYPE, attrs.IDX, attrs.LENGTH]
 _CUTS_READ = [attrs.IDX, attrs.SENT_START, attrs.DEP]
@@ -67,11 +69,15 @@ _taggers: WeakKeyDictionary[Doc, Tagger] = WeakKeyDictionary()  # tags a Doc aga
 register_extensions()
 
 
+def layout_of(vocab: Vocab) -> Layout:
+    return vocab.cfg.get(LAYOUT, Layout.RULES)  # type: ignore[attr-defined]
+
+
 def analysis_of(doc: Doc, binding: str) -> Analysis:
     """MeCab runs once for a Doc, whichever tokenizer made it."""
     analysis = _analyses.get(doc)
     if analysis is None or analysis.binding != binding:
-        analysis = _analyses[doc] = analyse(doc.text, binding)
+        analysis = _analyses[doc] = analyse_laid_out([doc.text], binding, layout_of(doc.vocab))
     return analysis
 
 

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from ..features.units import Units
 from ..kernels.arrays import Bools, offsets_of
 from ..kernels.compiling import lean_kernel
-from ..korean.analysis import START, Analysis, Offsets, Table, analyse_all
+from ..korean.analysis import START, Analysis, Layout, Offsets, Table
 from ..korean.cleaning import code_points
 from ..korean.hashing import Codes
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.tokens import mecab_tokens
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
 from ..morphology.tokens import SENTENCE_START, Longs, Tokens
+from ..sentences.lines import analyse_laid_out
+from ..sentences.marking import mark_sentences, mend_split_words
 
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
 
@@ -42,8 +44,10 @@ class Draft:
     leaves no strings behind and can be sent from one process to another.
     """
 
-    def __init__(self, texts: Sequence[str], binding: str = DEFAULT_BINDING) -> None:
-        self.texts, self.binding = texts, binding
+    def __init__(
+        self, texts: Sequence[str], binding: str = DEFAULT_BINDING, layout: Layout = Layout.WRAPPED
+    ) -> None:
+        self.texts, self.binding, self.layout = texts, binding, layout
         self.entities: list[list[Mention]] = [[] for _ in texts]  # each text's are sorted and disjoint
         self.has_all_entities = False  # else the text between them is of unknown status
         self.spans: dict[str, list[list[Mention]]] = {}  # by span group, then by text
@@ -54,6 +58,7 @@ class Draft:
         self.user_data: list[dict[Any, Any]] = [{} for _ in texts]  # to be added to each Doc's
 
         self.wants_confidences = True  # of tokens; without them crf_morph is faster
+        self.wants_sentences = True
         # If this is above 0, crf_ner lists every span that is so likely, even off its best path.
         self.rival_floor = 0.0
         self.rivals: dict[int, list[Mention]] = {}  # by text
@@ -68,7 +73,9 @@ class Draft:
     def analysis(self) -> Analysis:
         """MeCab's reading of the texts' N units, made when it is first needed."""
         if self._analysis is None:
-            self._analysis = self.analyse() if self.analyse else analyse_all(self.texts, self.binding)
+            self._analysis = (
+                self.analyse() if self.analyse else analyse_laid_out(self.texts, self.binding, self.layout)
+            )
         return self._analysis
 
     @property
@@ -76,6 +83,12 @@ class Draft:
         if self._units is None:
             self._units = Units.of(self.analysis, self.docs)
         return self._units
+
+    def set_tokens(self, tokens: Tokens) -> None:
+        """Take the tokens that a component cut from the units, and mark where sentences start."""
+        self.tokens = mend_split_words(self.analysis, tokens) if self.analysis.wraps else tokens
+        if self.wants_sentences:
+            mark_sentences(self.analysis, self.tokens)
 
     def add_entities(self, text: int, found: Iterable[Mention]) -> None:
         """Add those of one text's disjoint entities that overlap none that it has."""

@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..batching import batches
+from ..korean.analysis import Layout
 from ..processes import map_texts
 from .route import Route, find_route
 from .tokenizer import MecabTokenizer
@@ -80,7 +81,7 @@ class OnePassKorean(Korean):
             yield from self.tokenizer.writer.build(draft, self.tokenizer.vocab, route.tagger)
 
 
-def install_tokenizer(nlp: Language, binding: str) -> MecabTokenizer:
+def install_tokenizer(nlp: Language, binding: str, layout: str) -> MecabTokenizer:
     if type(nlp) is Korean:  # a config can name no subclass without changing its `lang`
         nlp.__class__ = OnePassKorean
-    return MecabTokenizer(nlp.vocab, binding)
+    return MecabTokenizer(nlp.vocab, binding, Layout(layout))

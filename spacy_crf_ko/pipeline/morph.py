@@ -4,6 +4,7 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,12 @@ from ..crf.flat import Loss
 from ..errors import InputError
 from ..features.table import Floats
 from ..features.units import Units
-from ..formats.user_words import UserWord, read_user_words
+from ..formats.user_words import UserWord, phrase_words, read_user_words
 from ..korean.spelling import Label
 from ..morphology.decoder import Decoder, Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
+from ..morphology.matching import Spellings
 from ..morphology.nodes import NO_LABEL, Ints
 from ..morphology.tokens import Tokens
 from .base import CrfPipe, require_same_text
@@ -68,18 +70,26 @@ class CrfMorphologizer(CrfPipe):
     def user_words(self) -> tuple[UserWord, ...]:
         return tuple(self._words.values())
 
+    @property
+    def user_spellings(self) -> Spellings | None:
+        return self.decoder.dictionary.spellings if self._words else None
+
     def add_word(self, word: str, tag: str = "", label: str = "", id: str = "", weight: float = 0.0) -> None:
         """Teach a word, by default a proper noun. With a `label` it becomes an entity, which `id` names."""
         self.add_entries([checked_word(UserWord(word, tag, label or "", id or "", weight), self._tags())])
 
-    def add_words(self, path: str | Path) -> int:
-        """Add a file's words, all or none. Returns how many there were."""
+    def add_words(self, source: str | Path | Iterable[Any]) -> int:
+        """Add a file's words or a list of `entity_ruler` patterns, all or none. Returns how many."""
+        if isinstance(source, str | PathLike):
+            place, entries = f"{source}:", read_user_words(source)
+        else:
+            place, entries = "pattern ", phrase_words(enumerate(source, 1), "pattern ")
         words, tags = [], self._tags()
-        for line, entry in read_user_words(path):
+        for number, entry in entries:
             try:
                 words.append(checked_word(entry, tags))
             except InputError as error:
-                raise InputError(f"{path}:{line}: {error}") from None
+                raise InputError(f"{place}{number}: {error}") from None
         self.add_entries(words)
         return len(words)
 
@@ -152,9 +162,9 @@ class CrfMorphologizer(CrfPipe):
                 draft.analysis, first, window, scores, own_edges, draft.wants_confidences
             )
             parts.append((first, decoding.tokens))
-        draft.tokens = Tokens.join(parts, len(draft.texts))
+        draft.set_tokens(Tokens.join(parts, len(draft.texts)))
         if self._words:
-            settle_user_words(draft, draft.tokens)
+            settle_user_words(draft)
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""
@@ -198,5 +208,7 @@ class CrfMorphologizer(CrfPipe):
         return super().loaded_parts() | {"words": self._load_words}
 
     def _load_words(self, data: bytes) -> None:
-        words = map(UserWord._make, srsly.msgpack_loads(zlib.decompress(data), use_list=False))
+        saved = srsly.msgpack_loads(zlib.decompress(data), use_list=False)
+        # Format 1 has no `is_literal`, and its words all are.
+        words = (UserWord._make((*fields, True)[: len(UserWord._fields)]) for fields in saved)
         self._words = {word[:2]: word for word in words}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from spacy.language import Language
 from spacy.util import raise_error
 
+from ..korean.analysis import Layout
 from ..korean.mecab import DEFAULT_BINDING
 from .component import DraftComponent
 from .docs import read_docs, read_results
@@ -18,11 +19,12 @@ class Route(NamedTuple):
 
     components: dict[str, DraftComponent]  # by name
     binding: str
+    layout: Layout
     tagger: DraftComponent | None = None  # the one that makes the tokens
     has_more: bool = False  # whether other components are to run on the Docs afterwards
 
     def draft(self, texts: Sequence[str], rival_floor: float = 0.0) -> Draft:
-        draft = Draft(texts, self.binding)
+        draft = Draft(texts, self.binding, self.layout)
         draft.rival_floor = rival_floor
         for component in self.components.values():
             component.annotate(draft)
@@ -54,14 +56,14 @@ def find_route(nlp: Language, disable: Iterable[str] = ()) -> Route | None:
         components[name] = component
         if component.makes_tokens:
             tagger = component
-    return Route(components, tokenizer.binding, tagger, has_more)
+    return Route(components, tokenizer.binding, tokenizer.layout, tagger, has_more)
 
 
 def draft_for(component: DraftComponent, nlp: Language, texts: Sequence[str]) -> Draft:
     """A fresh draft for one of the pipeline's components to work on alone."""
     if component.reads_docs:
         return read_docs(list(map(nlp.make_doc, texts)), component.binding)
-    return Draft(texts, component.binding)
+    return Draft(texts, component.binding, getattr(nlp.tokenizer, "layout", Layout.RULES))
 
 
 def draft_texts(nlp: Language, texts: Sequence[str], rival_floor: float = 0.0) -> Draft:

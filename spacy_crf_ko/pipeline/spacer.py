@@ -1,7 +1,7 @@
 """`crf_spacer`: word spacing as SBME tags on the characters of a text without its spaces."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -17,14 +17,17 @@ from thinc.api import Model
 from ..errors import InputError
 from ..extensions import SPACED_TEXT
 from ..features.units import Units
-from ..korean.analysis import analyse_all
-from ..korean.spacing import CUT, JOIN, Unspaced, squeeze
+from ..korean.analysis import LAST, ONLY, PLACE, analyse_all
+from ..korean.spacing import CUT, FREE, JOIN, Unspaced, squeeze
+from ..morphology.matching import DISTINCTIVE, Spellings
 from .chain_pipe import ChainPipe
 from .draft import Draft
+from .morph import CrfMorphologizer
 
 S, B, M, E = range(4)  # a word begins at S or B
 _WORD_LENGTH = 3.6  # characters, in carefully spaced text
 _LEAST_OMITTED = 0.03  # the share of its spaces that even such text is taken to lack
+_WORD_BONUS = 3.0  # for beginning a word where a user word does
 
 
 class CrfSpacer(ChainPipe):
@@ -39,9 +42,11 @@ class CrfSpacer(ChainPipe):
         scorer: Callable[..., Any] | None = None,
         margin: float = 0.0,
         trust_spaces: bool = True,
+        nlp: Language | None = None,
     ) -> None:
         super().__init__(vocab, model, name, scorer, margin)
         self.trust_spaces = trust_spaces
+        self.nlp = nlp  # whose crf_morph, even if it is disabled, holds the user dictionary
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -76,8 +81,20 @@ class CrfSpacer(ChainPipe):
             scores[:, :M] += np.repeat(doubts, np.diff(units.offsets))[:, None]
         scores[rules == JOIN, :M] = scores[rules == CUT, M:] = -np.inf
         begins_word = self.chain().viterbi(scores, units.offsets) < M
+        if spellings := self._user_spellings():
+            gaps = np.concatenate([reading.gaps for reading in readings])
+            for start, begins in _listed_words(spellings, units, begins_word, gaps):
+                scores[start, :M] += _WORD_BONUS
+                for unit, is_cut in enumerate(begins, start + 1):
+                    if rules[unit] == FREE:
+                        scores[unit, slice(M, None) if is_cut else slice(M)] = -np.inf
+            begins_word = self.chain().viterbi(scores, units.offsets) < M
         bounds = pairwise(units.offsets.tolist())
         return [r.spaced(begins_word[start:end]) for r, (start, end) in zip(readings, bounds, strict=True)]
+
+    def _user_spellings(self) -> Spellings | None:
+        components = self.nlp.components if self.nlp else ()
+        return next((c.user_spellings for _, c in components if isinstance(c, CrfMorphologizer)), None)
 
     def annotate(self, draft: Draft) -> None:
         for data, text in zip(draft.user_data, self.space(draft.texts), strict=True):
@@ -98,6 +115,29 @@ class CrfSpacer(ChainPipe):
         first = np.concatenate(begins)
         last = np.append(first[1:], True)
         return np.stack([first & last, first & ~last, ~first & ~last, ~first & last], axis=1)
+
+
+def _listed_words(
+    spellings: Spellings, units: Units, begins_word: NDArray[np.bool_], gaps: NDArray[np.int64]
+) -> Iterator[tuple[int, list[bool]]]:
+    """The first unit of each user word, and whether its entry has a space before each of the others.
+
+    Of overlapping words the first and longest counts. A short word is often there by chance, so it counts
+    only where the model, whose choice is the (N,) `begins_word`, begins a word too.
+    """
+    table, reached = units.values, 0
+    matches = spellings.match(table, units.offsets, np.zeros(len(table), np.uint8)).tolist()
+    for start, end, number in sorted(matches, key=lambda match: (match[0], -match[1])):
+        text, _, guides_spacer = spellings.listed[number]
+        is_whole = not gaps[start + 1 : end].any()
+        if not isinstance(text, str):
+            text, is_meant = "_" * (end - start), is_whole
+        else:
+            ends_well = end - start > 2 or table[end - 1, PLACE] in (LAST, ONLY)
+            is_meant = end - start >= DISTINCTIVE or (is_whole and begins_word[start] and ends_well)
+        if guides_spacer and is_meant and start >= reached:
+            reached = end
+            yield start, [place == 0 for word in text.split() for place in range(len(word))][1:]
 
 
 def _log_omitted(reading: Unspaced) -> float:

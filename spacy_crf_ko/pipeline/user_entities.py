@@ -4,17 +4,18 @@ from bisect import bisect_right
 from itertools import compress, count, pairwise
 from operator import attrgetter
 
-from ..morphology.tokens import Tokens
 from .draft import Draft, Mention
 
 _LABEL, _ID = attrgetter("label"), attrgetter("id")
 
 
-def settle_user_words(draft: Draft, tokens: Tokens) -> None:
+def settle_user_words(draft: Draft) -> None:
     """Remove guessed entities that cut a user word or overlap a labelled one, which becomes an entity.
 
     An entity that a rule or another component set stays, and then the word makes none.
     """
+    tokens = draft.tokens
+    assert tokens is not None
     all_starts, all_ends = tokens.bounds.tolist()
     for text, (first, last) in enumerate(pairwise(tokens.offsets.tolist())):
         readings, entities = tokens.readings[first:last], draft.entities[text]

@@ -13,6 +13,7 @@ from ..bundled import open_pipeline
 from ..errors import InputError
 from ..formats.user_words import UserWord
 from ..korean.headwords import Piece, find_headwords
+from ..pipeline.docs import layout_of
 from ..pipeline.draft import Draft
 from ..pipeline.morph import CrfMorphologizer
 from ..processes import map_texts, process_count
@@ -97,8 +98,8 @@ class Analyzer:
         return list(map(read, self._pieces(texts)))
 
     def _pieces(self, texts: list[str]) -> Iterator[list[Piece]]:
-        draft = Draft(texts, self._morph.binding)
-        draft.wants_confidences = False
+        draft = Draft(texts, self._morph.binding, layout_of(self._morph.vocab))
+        draft.wants_confidences = draft.wants_sentences = False
         self._morph.annotate(draft)
         tokens = draft.tokens
         assert tokens is not None

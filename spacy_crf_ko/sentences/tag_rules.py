@@ -1,15 +1,14 @@
-"""Sentence boundaries from the tags, so that text without full stops is split too."""
+"""Sentence boundaries by rules over the tags, for pipelines whose tokenizer is MecabTokenizer.v1."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..kernels.compiling import lean_kernel
-from ..korean.analysis import CHAR, END, KIND, START, Table
+from ..kernels.compiling import kernel
+from ..korean.analysis import CHAR, KIND, LINE_END, START, Analysis, Table
 from ..korean.cleaning import BREAK, EMOJI, LETTER, SYLLABLE
 from ..korean.tagset import is_bound, is_ending, universal_pos
+from ..morphology.tokens import SENTENCE_START, Longs, Tokens
 
 CONTENT, SYMBOL, BOUND, ENDING, FINAL_ENDING = range(5)
 POLITE = tuple(map(ord, "요죠"))  # an ending that closes with one of these is final, whatever its tag
@@ -31,33 +30,26 @@ def tag_role(tag: str) -> int:
     return BOUND if is_bound(tag) else CONTENT
 
 
-def sentence_starts(
-    table: Table, units: Any, typed: Any, bases: Any, first: int, offsets: Any, starts: Any, readings: Any
-) -> NDArray[np.int64]:
-    """(T,) spaCy's SENT_START for the finished tokens of the texts from `first` on."""
-    tokens, marks = np.zeros((len(starts), 3), np.int64), np.empty(len(starts), np.int64)
+def mark_by_tags(analysis: Analysis, tokens: Tokens) -> None:
+    """Fill the tokens' row SENTENCE_START."""
+    table, units, offsets = analysis.table, analysis.offsets, tokens.offsets
+    described = np.zeros((len(tokens.readings), 3), np.int64)
     for column, end in ((1, 0), (2, -1)):
-        tokens[:, column] = [tag_role(r.morphemes[end][1]) if r.morphemes else CONTENT for r in readings]
-    for t in np.flatnonzero(tokens[:, 2] == ENDING):
-        if readings[t].morphemes[-1][0].endswith(("요", "죠")):
-            tokens[t, 2] = FINAL_ENDING
+        roles = [tag_role(r.morphemes[end][1]) if r.morphemes else CONTENT for r in tokens.readings]
+        described[:, column] = roles
+    # In characters from the start of the batch:
+    unit_starts = table[:, START] + np.repeat(analysis.bases[:-1], np.diff(units))
+    starts, ends = tokens.bounds + np.repeat(analysis.bases[:-1], np.diff(offsets))
+    described[:, 0] = unit_starts.searchsorted(starts, "right") - 1
+    is_polite = np.isin(table[unit_starts.searchsorted(ends) - 1, CHAR], POLITE)
+    described[(described[:, 2] == ENDING) & is_polite, 2] = FINAL_ENDING
     for text in range(len(offsets) - 1):
-        own, low, high = slice(*offsets[text : text + 2]), units[text], units[text + 1]
-        tokens[own, 0] = low + table[low:high, START].searchsorted(starts[own], "right") - 1
-        mark_sentences(table, typed[bases[first + text] :], low, high, tokens[own], marks[own])
-    return marks
+        own = slice(offsets[text], offsets[text + 1])
+        _mark_text(table, units[text], units[text + 1], described[own], tokens.rows[SENTENCE_START, own])
 
 
-@lean_kernel
-def _ends_line(table: Table, typed: NDArray[np.uint32], unit: int) -> bool:
-    for i in range(table[unit, START], table[unit, END]):
-        if 10 <= typed[i] <= 13 or typed[i] == 0x85 or typed[i] == 0x2028 or typed[i] == 0x2029:
-            return True
-    return False
-
-
-@lean_kernel
-def _closing(table: Table, typed: NDArray[np.uint32], unit: int, last: int) -> int:
+@kernel
+def _closing(table: Table, unit: int, last: int) -> int:
     """The unit that closes the quotation or bracket which this one opens, or -1."""
     code = table[unit, CHAR]
     if (code == 34 or code == 39) and (unit + 1 == last or table[unit + 1, KIND] <= BREAK):
@@ -67,20 +59,13 @@ def _closing(table: Table, typed: NDArray[np.uint32], unit: int, last: int) -> i
             for i in range(unit + 1, min(unit + _LONGEST_QUOTE, last)):
                 if table[i, CHAR] == _CLOSERS[pair]:
                     return i
-                if table[i, KIND] == BREAK and _ends_line(table, typed, i):
+                if table[i, LINE_END]:
                     break
     return -1
 
 
-@lean_kernel
-def mark_sentences(
-    table: Table,
-    typed: NDArray[np.uint32],
-    first: int,
-    last: int,
-    tokens: NDArray[np.int64],
-    out: NDArray[np.int64],
-) -> None:
+@kernel
+def _mark_text(table: Table, first: int, last: int, tokens: Longs, out: Longs) -> None:
     """Write spaCy's SENT_START for one text, which is units first:last.
 
     `tokens` is (T, 3): each token's first unit, and the roles of its first and last tags.
@@ -97,10 +82,10 @@ def mark_sentences(
         after_break = unit > first and table[unit - 1, KIND] == BREAK
         quoted = unit <= quoted_to
         if not quoted and role == SYMBOL:
-            quoted_to = _closing(table, typed, unit, last)
+            quoted_to = _closing(table, unit, last)
         trails = (role == SYMBOL or kind == LETTER or kind == EMOJI) and (quoted or unit > quoted_to)
 
-        if after_break and _ends_line(table, typed, unit - 1):
+        if after_break and table[unit - 1, LINE_END]:
             starts = True
         elif quoted or trails:
             starts = after_break and not quoted and code in _BULLETS

@@ -1,0 +1,1 @@
+"""Where lines were only wrapped, and where sentences begin: the candidates and their attributes."""

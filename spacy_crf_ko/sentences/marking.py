@@ -1,0 +1,75 @@
+"""Fit a batch's finished tokens to the layout of its texts: their split words and their sentences."""
+
+import numpy as np
+
+from ..kernels.arrays import Ints
+from ..kernels.compiling import kernel
+from ..korean.analysis import Analysis, Layout, Offsets, Table
+from ..korean.tagset import SPACE_TAG, universal_pos
+from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens
+from .gaps import GAP, GAPS, NEW_LINE, START, gap_units
+from .labeller import bundled_labeller
+from .tag_rules import mark_by_tags
+
+_WHITESPACE = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
+
+
+def mark_sentences(analysis: Analysis, tokens: Tokens) -> None:
+    """Fill the tokens' row SENTENCE_START. A boundary that falls inside a token is dropped."""
+    if analysis.layout is Layout.RULES:
+        mark_by_tags(analysis, tokens)
+        return
+    gaps = gap_units(analysis)
+    if len(gaps.values):
+        labeller = bundled_labeller("gaps", GAPS)
+        begins = labeller.best(gaps, labeller.scores(gaps))
+    else:
+        begins = np.empty(0, np.int32)
+    _mark(gaps.values, gaps.offsets, begins, tokens.offsets, tokens.rows)
+
+
+@kernel
+def _mark(gaps: Table, gap_offsets: Offsets, begins: Ints, offsets: Offsets, rows: Longs) -> None:
+    starts, marks = rows[0], rows[SENTENCE_START]
+    for text in range(len(offsets) - 1):
+        gap, last = gap_offsets[text], gap_offsets[text + 1]
+        for t in range(offsets[text], offsets[text + 1]):
+            while gap < last and gaps[gap, START] < starts[t]:
+                gap += 1
+            marks[t] = 1 if t == offsets[text] else -1
+            if gap < last and gaps[gap, START] == starts[t] and (begins[gap] or gaps[gap, GAP] == NEW_LINE):
+                marks[t] = 1
+
+
+def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
+    """Account for the line breaks inside words, which the models never saw.
+
+    One that lies between two tokens becomes a token. One inside a token is left out of its morpheme.
+    """
+    splits = [wrap for wrap in analysis.wraps if wrap.is_in_word]
+    if not splits:
+        return tokens
+    (starts, ends), offsets = tokens.bounds, tokens.offsets
+    readings, keys, added = list(tokens.readings), list(tokens.keys), []
+    for text, start, end, _ in splits:
+        first, last = offsets[text : text + 2].tolist()
+        t = first + int(starts[first:last].searchsorted(start)) - 1
+        if ends[t] <= start:
+            added.append((t + 1, text, start, end))
+        elif not readings[t].morphemes[0][0]:
+            form = "".join(analysis.texts[text][starts[t] : ends[t]].split())
+            readings[t] = Reading.of(((form, readings[t].tag),), readings[t].label, readings[t].id)
+            keys[t] = hash(readings[t])
+    places, texts, *bounds = np.array(added, np.int64).reshape(-1, 4).T
+    rows = np.zeros((len(tokens.rows), len(places)), np.int64)
+    rows[:2] = bounds
+    order = np.insert(np.arange(len(keys)), places, -1).tolist()
+    keys.append(hash(_WHITESPACE))
+    readings.append(_WHITESPACE)
+    return tokens._replace(
+        offsets=offsets + texts.searchsorted(np.arange(len(offsets))),
+        rows=np.ascontiguousarray(np.insert(tokens.rows, places, rows, axis=1)),
+        confidences=np.insert(tokens.confidences, places, 1),
+        keys=[keys[t] for t in order],
+        readings=[readings[t] for t in order],
+    )
