@@ -8,7 +8,7 @@ import msgspec
 
 from ..formats.tables.batches import Batch, Layout, Row, find_column
 from ..formats.tables.cells import cell_text, json_lines
-from ..formats.tables.delimited import write_csv
+from ..formats.tables.sources import InputFormat, write_batches
 from . import views
 from .analyses import TextAnalysis
 from .entity_rows import ENTITY_COLUMNS
@@ -24,12 +24,12 @@ _VIEWS: dict[OutputFormat, Callable[[views.Analysed], str]] = {
 
 
 def render_texts(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFormat) -> Any:
-    """Make a piece for `write`, with a row for each text: UTF-8, rows with a layout, or an Arrow table."""
+    """Make a piece for `write`, with a row for each text. It is UTF-8, or a Batch where columns are fixed."""
     if form == OutputFormat.PARQUET:
         from ..formats.tables.columnar import table_of
         from .arrow import analysed_table
 
-        return analysed_table(table_of(batch), analyses)
+        return Batch(batch.name, table=analysed_table(table_of(batch), analyses))
     rows = [
         row if ADDED.isdisjoint(row) else {k: row[k] for k in row if k not in ADDED}
         for row in batch.records()
@@ -38,7 +38,7 @@ def render_texts(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFor
     if form == OutputFormat.JSONL:
         return json_lines([row | msgspec.structs.asdict(analysis) for row, analysis in pairs])
     if form not in _VIEWS:
-        return Layout(), [row | _summary(analysis, form) for row, analysis in pairs]
+        return Batch(batch.name, rows=[row | _summary(analysis, form) for row, analysis in pairs])
     shown = []
     for number, (text, (row, analysis)) in enumerate(zip(batch.texts, pairs, strict=True), batch.first):
         if analysis.tokens:
@@ -71,27 +71,23 @@ def render_entities(batch: Batch, entities: list[Row], form: OutputFormat) -> An
         from ..formats.tables.columnar import table_of
         from .arrow import entity_table
 
-        return entity_table(table_of(batch).select(list(names)).rename_columns(names), owners, entities)
+        own_columns = table_of(batch).select(list(names)).rename_columns(names)
+        return Batch(batch.name, table=entity_table(own_columns, owners, entities))
     own = [{new: row[name] for name, new in names.items() if name in row} for row in batch.records()]
     rows = [own[owner] | entity for owner, entity in zip(owners, entities, strict=True)]
     if form == OutputFormat.JSONL:
         return json_lines(rows)
-    return Layout(names=[*names.values(), *ENTITY_COLUMNS]), rows
+    return Batch(batch.name, rows=rows, layout=Layout(names=[*names.values(), *ENTITY_COLUMNS]))
 
 
 def write(pieces: Iterable[Any], file: BinaryIO, form: OutputFormat, rows: Rows = Rows.TEXTS) -> None:
     if form == OutputFormat.PARQUET:
-        from ..formats.tables.columnar import write_parquet
         from .arrow import ANALYSIS, ENTITIES
 
         schema = ANALYSIS if rows == Rows.TEXTS else ENTITIES
-        return write_parquet(chain(pieces, [schema.empty_table()]), file)
-    if form == OutputFormat.XLSX:
-        from ..formats.tables.workbooks import write_workbook
-
-        return write_workbook(pieces, file)
-    if form == OutputFormat.CSV:
-        return write_csv(pieces, file)
+        pieces = chain(pieces, [Batch("", table=schema.empty_table())])  # even no input has these columns
+    if form in (OutputFormat.PARQUET, OutputFormat.XLSX, OutputFormat.CSV):
+        return write_batches(pieces, file, InputFormat(form))
     opening = views.PAGE_START.encode() if form == OutputFormat.HTML else b""
     for piece in pieces:
         file.writelines((opening, piece))
