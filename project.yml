@@ -75,7 +75,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-spacer, bundle-sentences, sample-raw, bundle-morph, bundle-assemble]
+  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-things, bundle-spacer, bundle-sentences, sample-raw, bundle-morph, bundle-assemble, bundle-kinds]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -272,6 +272,13 @@ commands:
     deps: [scripts/bundled_entities.cfg, work/lexicon.bin, work/first-ner, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
     outputs: [work/bundled-ner]
 
+  - name: bundle-things
+    help: Train crf_things on konec, with the entity model's lexicon.
+    script:
+      - python scripts/train_things.py --data "${vars.data}" --lexicon work/lexicon.bin --output work/bundled-things
+    deps: [scripts/bundled_things.cfg, work/lexicon.bin, corpus/konec-forms.txt, corpus/recent-things.txt]
+    outputs: [work/bundled-things]
+
   - name: bundle-spacer
     help: Train the spacer on well-spaced text of every kind, and tune it on news and everyday prose.
     script:
@@ -290,8 +297,15 @@ commands:
     outputs: [spacy_crf_ko/sentences/weights]
 
   - name: bundle-assemble
-    help: Put the rules and the three models in the package.
+    help: Put the rules and the models in the package.
     script:
-      - python scripts/assemble.py crf_identifiers work/bundled-ner work/bundled-morph work/bundled-spacer --output spacy_crf_ko/model
-    deps: [work/bundled-ner, work/bundled-morph, work/bundled-spacer]
+      - python scripts/assemble.py crf_identifiers work/bundled-ner work/bundled-things work/bundled-morph work/bundled-spacer --output spacy_crf_ko/model
+    deps: [work/bundled-ner, work/bundled-things, work/bundled-morph, work/bundled-spacer]
     outputs: [spacy_crf_ko/model]
+
+  - name: bundle-kinds
+    help: Train the model of entities' kinds, which reads the lexicon that is now in the package.
+    script:
+      - python scripts/train_kinds.py --data "${vars.data}"
+    deps: [spacy_crf_ko/model/crf_ner, corpus/konec-forms.txt, corpus/recent-things.txt]
+    outputs: [spacy_crf_ko/model/kinds]

@@ -7,10 +7,11 @@ from pathlib import Path
 import spacy
 
 import spacy_crf_ko
+from spacy_crf_ko.emitters.features import feature_shims
 from spacy_crf_ko.training.finishing import save_pipeline
 
 HERE = Path(__file__).parent
-OPTIONAL = ("crf_spacer",)  # saved with the pipeline, and off until someone enables it
+OPTIONAL = ("crf_things", "crf_spacer")  # saved with the pipeline, and off until someone enables it
 
 
 def main() -> None:
@@ -33,6 +34,8 @@ def main() -> None:
                 model["lexicon"] = "bundled"  # as it is about to be
             if name in OPTIONAL:
                 nlp.disable_pipe(name)
+            if name == "crf_things":  # it was trained with the lexicon that the bundled crf_ner holds
+                feature_shims(nlp.get_pipe(name).model)[0].shares_lexicon = True
     nlp.meta |= {
         "name": "crf",
         "version": "0.1.0",

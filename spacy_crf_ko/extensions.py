@@ -8,8 +8,10 @@ from types import SimpleNamespace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from spacy.glossary import GLOSSARY
 from spacy.tokens import Doc, Span, Token
 
+from .korean.glossary import descriptions
 from .korean.headwords import find_headwords
 
 CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
@@ -108,6 +110,12 @@ def span_value(span: Span) -> dict[str, int | float | str] | None:
     return read_value(_text(span.doc), span.start_char, span.end_char, span.label_, doc_date(span.doc))
 
 
+def span_kind(span: Span) -> str | None:
+    from .pipeline.kinds import kinds_of
+
+    return kinds_of([(_text(span.doc), span.start_char, span.end_char, span.label_)])[0]
+
+
 def _identity(span: Span) -> tuple[int, int, str, str]:
     return span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_
 
@@ -128,6 +136,13 @@ def span_name(span: Span) -> str:
     return names.setdefault(identity, identity[-1] or span.text)
 
 
+def register_descriptions() -> None:
+    """For `spacy.explain`. What a term such as DT means in other languages stays."""
+    for term, description in descriptions():
+        if description not in GLOSSARY.setdefault(term, description):
+            GLOSSARY[term] += f"; in Korean, {description}"
+
+
 def register_extensions() -> None:
     """An attribute that the program has already defined for itself stays the program's."""
     getters: list[tuple[Any, str, Callable[[Any], Any]]] = [
@@ -135,6 +150,7 @@ def register_extensions() -> None:
         (Doc, "date", doc_date),
         (Span, "confidence", span_confidence),
         (Span, "value", span_value),
+        (Span, "kind", span_kind),
         (Span, "name", span_name),
         (Token, "morphemes", token_morphemes),
         (Token, "headword", token_headword),

@@ -33,6 +33,7 @@ class FeatureShim(Shim):
         self.table = WeightTable(1)
         self.admission = Admission(evidence)
         self.lexicon: Lexicon | None = None
+        self.shares_lexicon = False  # whether to save the bundled one by name: for the package's own files
         self._compiled: Templates | None = None
         self._pending: list[tuple[Keys, Floats]] = []
 
@@ -87,7 +88,7 @@ class FeatureShim(Shim):
         """The table stays on the CPU."""
 
     def to_bytes(self) -> bytes:
-        lexicon = self.lexicon and self.lexicon.to_dict()
+        lexicon = BUNDLED if self.shares_lexicon else self.lexicon and self.lexicon.to_dict()
         return srsly.msgpack_dumps(
             {"templates": self.templates, "table": self.table.to_dict(), "lexicon": lexicon}
         )
@@ -96,7 +97,7 @@ class FeatureShim(Shim):
         saved = srsly.msgpack_loads(data)
         self.templates, self._compiled = list(saved["templates"]), None
         self.table = WeightTable.from_dict(saved["table"])
-        lexicon = saved.get("lexicon")  # only the package's own files name it in place of a copy
+        lexicon = saved.get("lexicon")
         self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and Lexicon.from_dict(lexicon)
         return self
 

@@ -31,9 +31,17 @@ def entity_rows(draft: "Draft", days: Sequence[date | None], first: int = 1) -> 
     `days` says when each text was written, and `first` is the first text's record number.
     """
     from ..korean.full_names import full_names
+    from ..pipeline.kinds import kinds_of
 
     rows = []
     groups = {"ents": draft.entities, **draft.spans}
+    places = [
+        (text, *mention[:3])
+        for index, text in enumerate(draft.texts)
+        for mentions in groups.values()
+        for mention in mentions[index]
+    ]
+    kinds = iter(kinds_of(places))
     for index, (text, day, edges) in enumerate(zip(draft.texts, days, _sentence_edges(draft), strict=True)):
         own: list[Row] = []
         for group, mentions in groups.items():
@@ -41,7 +49,7 @@ def entity_rows(draft: "Draft", days: Sequence[date | None], first: int = 1) -> 
                 entity, start, end = entity_record(text, mention, day), mention.start, mention.end
                 before, after = edges[bisect_right(edges, start) - 1], edges[bisect_right(edges, end - 1)]
                 sentence = text[max(before, start - _CONTEXT) : min(after, end + _CONTEXT)].strip()
-                cells: list[object] = [first + index, entity.text, name, entity.label, None, group]
+                cells: list[object] = [first + index, entity.text, name, entity.label, next(kinds), group]
                 cells += [*flat_value(entity.value), sentence, start, end, entity.confidence]
                 own.append(dict(zip(ENTITY_COLUMNS, cells, strict=True)))
         rows += sorted(own, key=lambda row: row["entity_start"])

@@ -17,6 +17,7 @@ from ..extensions import (
     CONFIDENCES,
     GUESSES,
     TOKENS,
+    register_descriptions,
     register_extensions,
     span_confidence,
     span_key,
@@ -67,6 +68,7 @@ _taggers: WeakKeyDictionary[Doc, Tagger] = WeakKeyDictionary()  # tags a Doc aga
 
 # Here and not beside the entry points, which spaCy imports also for programs that don't use this package.
 register_extensions()
+register_descriptions()
 
 
 def layout_of(vocab: Vocab) -> Layout:

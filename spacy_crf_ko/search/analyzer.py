@@ -150,7 +150,7 @@ def _terms(
 
 
 def _morphologizer(model: str | Path | Language | None) -> CrfMorphologizer:
-    unneeded = ["crf_identifiers", "crf_ner", "crf_spacer"]
+    unneeded = ["crf_identifiers", "crf_ner", "crf_things", "crf_spacer"]
     nlp = model if isinstance(model, Language) else open_pipeline(model, exclude=unneeded)
     for _, component in nlp.components:
         if isinstance(component, CrfMorphologizer):

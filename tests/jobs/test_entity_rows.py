@@ -59,6 +59,7 @@ def test_a_row_says_what_the_span_does(rows, full, sentences):
                 "entity": span.text,
                 "entity_name": span._.name,
                 "entity_label": span.label_,
+                "entity_kind": span._.kind,
                 "entity_group": group,
                 "sentence": doc[span[0].sent.start : span[-1].sent.end].text.strip(),
                 "entity_start": span.start_char,

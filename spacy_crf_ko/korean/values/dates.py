@@ -58,6 +58,7 @@ _DATE = re.compile(
 )
 _FIELDS = [name for name in _DATE.groupindex if name not in ("mark", "direction", "last_day")]
 _BARE_YEAR = re.compile(r"(?:19|20)\d\d(?=$| ?[~-] ?(?:19|20)\d\d$| [상하]반기)|(?<=[~ -])(?:19|20)\d\d$")
+_WHOLE_YEAR = re.compile(r"\d{4} ?년")  # such a date needs none of those before it
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)")
 _ASIDE = r"(?: ?\([^()]{1,12}\))?"  # a weekday, or 현지시간
 _CLOCK = r"(?: ?(?:오전|오후|새벽|아침|낮|저녁|밤|[\d:]+[시분]?|[초말]|[중하초]순|께))*"
@@ -95,8 +96,11 @@ def read_date(passage: Passage, today: date | None) -> Value | None:
     text = _BARE_YEAR.sub(r"\g<0>년", passage.text)
     if slashed := _SLASHED.fullmatch(text):
         text = f"{slashed[1]}월 {slashed[2]}일"
+    if text.endswith("분기") and passage.after.startswith((" 연속", "째", " 만에")):  # a count of quarters
+        return None
     line, start = passage.before + text, len(passage.before)
-    dates = _dates(line, start, today, after=passage.after)
+    stands_alone = _WHOLE_YEAR.match(text) and not passage.before[-1:].isdecimal()
+    dates = _dates(line, start, today, start if stands_alone else 0, passage.after)
     own = [dated for dated in dates if dated.match.end() > start]
     if not own or line[start : own[0].match.start()].strip("' ") not in ("", "서기", "지난", "오는"):
         return None

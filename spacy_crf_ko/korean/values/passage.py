@@ -9,8 +9,8 @@ Value = dict[str, int | float | str]
 _BEFORE, _AFTER = 400, 80  # characters of context
 _NEAR = 24  # of those, how many a cue just before the entity may take
 _ODD_SPACE = re.compile(r"\s\s+|[^\S ]")
-_ODD_MARK = re.compile("[∼〜−–—‘’ᆞ∙•\u200b\ufeff]")
-_MARKS = dict(zip("∼〜−–—‘’ᆞ∙•", "~~---''···", strict=True))
+_ODD_MARK = re.compile("[∼〜−–—‘’ᆞ∙•兆億萬\u200b\ufeff]")
+_MARKS = dict(zip("∼〜−–—‘’ᆞ∙•兆億萬", "~~---''···조억만", strict=True))
 
 _TIME_UNIT = "년대|학년도|년|개월|월|분기|주일|주|일|세기|시간|시|분|초"
 _LACKS_UNIT = re.compile(rf"(?<![\d./-])\d+(?= ?(?:(?:[~·-]|, ?|에서|내지) ?\d+ ?){{1,4}}({_TIME_UNIT}))")

@@ -43,7 +43,7 @@ _UNITS = {counter: counter for counter in _COUNTERS.split()} | {
     for spelling in spellings
 }
 UNITS = frozenset(_UNITS.values())
-_MEASURES = UNITS.difference(_COUNTERS.split()) | {"개", "건"}
+_MEASURES = UNITS.difference(_COUNTERS.split()) | {"개", "건", "명"}
 _SIGNS = {"영하": -1, "마이너스": -1, "-": -1, "영상": 1, "플러스": 1, "+": 1}
 _GRADES = {"초": "학년", "중": "학년", "고": "학년", "시즌": "시즌"}  # written before the number
 _RATES = {("시속", "km"): "km/h", ("초속", "m"): "m/s", ("초속", "km"): "km/s", ("화씨", "도"): "°F"}
@@ -55,7 +55,7 @@ _GRADE = rf"(?:{'|'.join(_GRADES)})(?= ?\d)"
 _UNIT = "|".join(" ?".join(map(re.escape, unit)) for unit in sorted(_UNITS, key=len, reverse=True))
 _HEDGE = "가량|정도|쯤|씩|짜리|어치|이상|이하|미만|초과|안팎|내외|남짓|상당|가까이|초반|중반|중·?후반|후반"
 _PARTICLE = "[이가은는을를의에과와도로만나대선권급여꼴당께때였인입]|으로|까지|부터|보다|밖에|마다|라고|예요"
-_LEAD = re.compile(r"(?:(?:약|총|무려|최대|최소|평균|모두|단|섭씨|지하|지상|만(?= ?\d+ ?[세살])) ?)*")
+_LEAD = re.compile(r"(?:(?:±|약|총|무려|최대|최소|평균|모두|단|섭씨|지하|지상|만(?= ?\d+ ?[세살])) ?)*")
 _OUTSIDE = re.compile(rf"(?:(?<![가-힣])(?:{_SIGN}) ?|(?<![가-힣A-Z])(?:{_PREFIX}) ?){{1,2}}$")
 _HEAD = rf"(?:(?P<sign>{_SIGN}) ?)?(?:(?P<prefix>{_PREFIX}|{_GRADE}) ?)?(?P<numeral>{NUMERAL})"
 _WITH_KNOWN_UNIT = re.compile(
