@@ -14,7 +14,7 @@ from .options import (
     Encoding,
     ModelName,
     SkipInvalid,
-    entity_recognizer,
+    entity_recognizers,
     note,
     on_invalid,
     refuse_overwriting,
@@ -56,7 +56,8 @@ def evaluate(
     labels = sorted({entity.label for record in records for entity in record.entities or ()})
     nlp = open_pipeline(model)
     if threshold is not None:
-        entity_recognizer(nlp).threshold = threshold
+        for recognizer in entity_recognizers(nlp):
+            recognizer.threshold = threshold
     report = evaluation.evaluate(nlp, marking_only(records, labels) if partial else records)
     say(evaluation_text(report))
     absent = sorted(report.get("entities", {}).get("per_type", {}).keys() - set(labels))

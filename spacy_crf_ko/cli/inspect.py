@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..formats.atomic import atomic_file
-from .options import CorpusFormat, Encoding, ModelName, entity_recognizer, note, refuse_overwriting, say
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note, refuse_overwriting, say
 
 
 def inspect(
@@ -32,7 +32,7 @@ def inspect(
         refuse_overwriting(output, data or (), model)
     texts = [record.text for record in read_corpus(data or (), None, format_name, encoding)]
     nlp = open_pipeline(model)
-    ner = entity_recognizer(nlp)
+    ner = entity_recognizers(nlp)[-1]
     matrix = transition_matrix(ner)
     explanations = [] if text is None else explain(nlp, ner, text)
     features = strongest_features(nlp, ner, texts, top) if data else {}

@@ -87,11 +87,14 @@ def _pipeline_files(model: str | None) -> list[Path]:
     return [Path(model, "meta.json"), Path(model, "config.cfg"), *Path(model).glob("*/*")] if model else []
 
 
-def entity_recognizer(nlp: Any) -> Any:
-    for name, component in reversed(nlp.pipeline):  # the last holds the labels that a user added
-        if nlp.get_pipe_meta(name).factory == "crf_ner" and not hasattr(component, "spans_key"):
-            return component
-    raise InputError(f"This needs a crf_ner, and the pipeline has {', '.join(nlp.pipe_names) or 'nothing'}.")
+def entity_recognizers(nlp: Any) -> list[Any]:
+    """List the `crf_ner` components that set entities. The last holds any labels that a user added."""
+    found = [pipe for name, pipe in nlp.pipeline if nlp.get_pipe_meta(name).factory == "crf_ner"]
+    if not (found := [pipe for pipe in found if not hasattr(pipe, "spans_key")]):
+        raise InputError(
+            f"This needs a crf_ner, and the pipeline has {', '.join(nlp.pipe_names) or 'nothing'}."
+        )
+    return found
 
 
 @contextmanager

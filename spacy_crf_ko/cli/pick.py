@@ -8,7 +8,7 @@ import typer
 
 from ..errors import InputError
 from ..formats import write_records
-from .options import CorpusFormat, Encoding, ModelName, entity_recognizer, note, refuse_overwriting
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note, refuse_overwriting
 
 
 class Tool(StrEnum):
@@ -38,7 +38,7 @@ def pick(
     texts = [record.text for record in read_corpus(data, None, format_name, encoding)]
     done = read_corpus(exclude or ())
     nlp = open_pipeline(model)
-    picked = pick_sentences(nlp, entity_recognizer(nlp), texts, count, done)
+    picked = pick_sentences(nlp, entity_recognizers(nlp)[-1], texts, count, done)
     if not picked:
         raise InputError("Every sentence is excluded, so there is nothing to pick.")
     tool = to or (Tool.LABEL_STUDIO if output.suffix.lower() == ".json" else Tool.DOCCANO)
