@@ -78,8 +78,9 @@ def full_names(text: str, mentions: Sequence[Any]) -> list[str]:
     return found
 
 
-def _fullness(written: str) -> int:
-    return len(written.replace(" ", ""))
+def _fullness(written: str) -> tuple[int, bool]:
+    """Of two spellings of one name, the fuller is the one that no line break has wrapped."""
+    return len("".join(written.split())), "\n" not in written
 
 
 def _key(written: str) -> str:
