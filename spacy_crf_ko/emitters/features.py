@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import srsly
@@ -21,6 +22,7 @@ NAME = "crf_features"
 BUNDLED = "bundled"  # names the lexicon of the bundled entity model
 _BUNDLED_EMITTER = Path(__file__).parents[1] / "model" / "crf_ner" / "model"
 _NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
+_lexicons: WeakValueDictionary[int, Lexicon] = WeakValueDictionary()
 
 
 class FeatureShim(Shim):
@@ -98,7 +100,7 @@ class FeatureShim(Shim):
         self.templates, self._compiled = list(saved["templates"]), None
         self.table = WeightTable.from_dict(saved["table"])
         lexicon = saved.get("lexicon")
-        self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and Lexicon.from_dict(lexicon)
+        self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and _shared(lexicon)
         return self
 
 
@@ -136,7 +138,13 @@ def read_lexicon(name: str) -> Lexicon:
 @cache
 def _bundled_lexicon() -> Lexicon:
     ((shim,),) = srsly.read_msgpack(_BUNDLED_EMITTER)["shims"]
-    return Lexicon.from_dict(srsly.msgpack_loads(shim)["lexicon"])
+    return _shared(srsly.msgpack_loads(shim)["lexicon"])
+
+
+def _shared(saved: dict[str, Any]) -> Lexicon:
+    """Models that hold the same lexicon get one copy of it in memory."""
+    key = hash(srsly.msgpack_dumps(saved))
+    return _lexicons.get(key) or _lexicons.setdefault(key, Lexicon.from_dict(saved))
 
 
 def _initialize(lexicon: str | None, model: Model, X: Units | None = None, Y: Any = None) -> None:

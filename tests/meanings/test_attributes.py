@@ -100,12 +100,13 @@ def test_awkward_texts_give_whole_spans_and_allowed_kinds(everything, hard_texts
         assert possible_kinds(label)[list(KINDS).index(kind)]
 
 
-def test_a_saved_pipeline_holds_its_own_lexicon(everything, tmp_path):
+def test_the_lexicon_is_shared_but_a_saved_copy_holds_its_own(everything, tmp_path):
     pipe = everything.get_pipe("crf_things")
     pipe.to_disk(tmp_path)
     bundled = spacy_crf_ko.bundled.MODEL / "crf_things" / "model"
     assert (tmp_path / "model").stat().st_size > bundled.stat().st_size + 2_000_000
-    assert feature_shims(pipe.model)[0].lexicon is not None
+    things, entities = (feature_shims(p.model)[0] for p in (pipe, everything.get_pipe("crf_ner")))
+    assert things.lexicon is entities.lexicon is not None
 
 
 def test_every_label_and_kind_is_explained(everything):

@@ -43,7 +43,7 @@ def _any_spacing(words: Sequence[str]) -> str:
     return "|".join(" ?".join(word) for word in sorted(words, key=len, reverse=True))
 
 
-_INITIALS = "".join({word[0] for word in (*_WORDS, *_HOLIDAYS, *_DIRECTIONS)})
+_INITIALS = "".join({word[0] for word in (*_WORDS, *_HOLIDAYS, *_DIRECTIONS, "상반기", "하반기")})
 _DATE = re.compile(
     r"(?<![\d.])(?P<numeric>(?:(?:1[89]|2[01])\d\d|'?\d\d(?=\.\d\d?\.\d))(?P<mark>[./-]) ?\d\d?"
     r"(?:(?P=mark) ?\d\d?(?! ?[시:%]))?(?!\d)\.?)"

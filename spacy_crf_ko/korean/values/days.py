@@ -3,17 +3,14 @@
 import datetime
 import re
 
+_EMPTY = ("", "None", "nan", "NaT", "<NA>")  # as Python, NumPy and pandas print a missing value
 _DAY = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|[-./년] ?(\d\d?)[-./월] ?(\d\d?)(?!\d))")
 
 
 def read_day(given: object) -> datetime.date | None:
     """A date or datetime as it is, or text that begins with year, month and day. None for an empty cell."""
-    if given is None or given != given:  # NaN and NaT differ from themselves
-        return None
-    if isinstance(given, datetime.date):
-        return datetime.date(given.year, given.month, given.day)
     text = str(given).strip()
-    if not text:
+    if text in _EMPTY:
         return None
     try:
         year, month, day = (int(part) for part in _DAY.match(text).groups() if part)  # type: ignore[union-attr]

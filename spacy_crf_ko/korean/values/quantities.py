@@ -194,6 +194,8 @@ def _range(low: _Amount, high: _Amount, link: str, passage: Passage) -> Value | 
         shared = high.numeral[len(high.numeral.rstrip(MULTIPLIERS + " 여")) :]
         scaled = (read_number(low.numeral + shared[skipped:]) for skipped in range(len(shared)))
         first = next((n for n in scaled if n and n < last), abs(first)) * _SIGNS.get(low.sign, 1)
+    if unit == "대" and not low.unit and first < 9 and last == 10 * (first + 1):  # 2~30대 is 20대 and 30대
+        first *= 10
     if low.sign == "영하" and not high.sign and last:
         if last <= -first:
             return None  # 영하 7~2도 may end on either side of zero
