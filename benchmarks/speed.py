@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 
 import peers
@@ -39,6 +40,13 @@ def start(load: str, texts: list[str], cache: str = "") -> list[float]:
         check=True,
     )
     return list(map(float, output.stdout.split()))
+
+
+def whole_process(*arguments: str) -> float:
+    """Seconds from starting Python with those arguments until it exits."""
+    began = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - began
 
 
 def report(title: str, speeds: dict[str, float]) -> None:
@@ -91,6 +99,10 @@ def main() -> None:
             print(
                 f"Load and a first sentence, {name}: {seconds:.2f} s; {memory:.0f} MB after 1,000 sentences"
             )
+        commands = [("-m", "spacy_crf_ko", "analyze", texts[0]), ("-c", f"{KIWI}; run({texts[0]!r})")]
+        turns = [[whole_process(*command) for command in commands] for _ in range(5)]
+        own, kiwis = map(statistics.median, zip(*turns, strict=True))
+        print(f"A whole process for one sentence: ours {own:.2f} s; Kiwi {kiwis:.2f} s")
         with tempfile.TemporaryDirectory() as empty:
             print(f"The same with the one-off compile: {start(load, texts[:1], empty)[0]:.1f} s")
 

@@ -8,6 +8,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from .options import note
 
@@ -58,7 +59,8 @@ def _run_components() -> None:
     for name in nlp.disabled:
         nlp.enable_pipe(name)
     for doc in nlp.pipe(_TEXTS):
-        for part in (doc, *doc.ents, *doc):
+        parts: list[Any] = [doc, *doc.ents, *doc]
+        for part in parts:
             for name in dir(part._):
                 getattr(part._, name)
         nlp(nlp.make_doc(doc.text))
@@ -76,6 +78,7 @@ def _run_core() -> None:
 
     one, offsets = np.zeros(1, np.int32), np.array([0, 1])
     lattice = Lattice(one, one + 1, one, one, offsets)
+    dtype: Any
     for dtype in (np.float32, np.float64):
         scores, transitions, borders = np.zeros((1, 5), dtype), np.zeros((5, 5), dtype), np.zeros(5, dtype)
         for objective in ("likelihood", "local"):

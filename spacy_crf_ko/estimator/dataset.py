@@ -27,19 +27,19 @@ class Dataset:
     def __init__(
         self, items: Items, y: Iterable[Iterable[Any]], sample_weight: Any, labels: Sequence[str]
     ) -> None:
-        y, lengths = list(map(list, y)), np.diff(items.offsets)
-        if len(y) != len(lengths):
-            raise InputError(f"X has {len(lengths)} sequences and y has {len(y)}.")
-        for row in np.flatnonzero(lengths != list(map(len, y)))[:1]:
-            raise InputError(f"X[{row}] has {lengths[row]} items and y[{row}] has {len(y[row])} labels.")
+        ys, lengths = list(map(list, y)), np.diff(items.offsets)
+        if len(ys) != len(lengths):
+            raise InputError(f"X has {len(lengths)} sequences and y has {len(ys)}.")
+        for row in np.flatnonzero(lengths != list(map(len, ys)))[:1]:
+            raise InputError(f"X[{row}] has {lengths[row]} items and y[{row}] has {len(ys[row])} labels.")
         self.items = items
         self.weights: Floats = (
-            np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+            np.ones(len(ys)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         )
         if self.weights.shape != lengths.shape or not (np.isfinite(self.weights) & (self.weights >= 0)).all():
-            raise InputError(f"sample_weight must be {len(y)} numbers, one a sequence, and none negative.")
+            raise InputError(f"sample_weight must be {len(ys)} numbers, one a sequence, and none negative.")
         self.item_weights = np.repeat(self.weights, lengths).astype(np.float32)
-        given = list(chain.from_iterable(y))
+        given = list(chain.from_iterable(ys))
         try:
             set(given)
         except TypeError:

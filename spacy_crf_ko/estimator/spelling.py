@@ -15,6 +15,7 @@ from spacy_crf_ko.kernels.compiling import int64, lean_kernel
 
 _DEEPEST = 32  # containers within containers
 _LARGEST = 3e38  # in float32
+_NUMPY_NUMBERS = {np.float32, np.float64, np.int32, np.int64, np.bool_}
 _DONE, _FULL, _INVALID = range(3)
 _DICT, _LIST, _TEXT, _UNSIGNED, _SIGNED, _FLOAT, _OTHER = range(7)
 # The columns of the stack of open containers. A prefix is the name that a container's keys continue.
@@ -67,9 +68,11 @@ class Spelled(NamedTuple):
 
 def _plain(value: Any) -> Any:
     """Convert what MessagePack doesn't know, such as NumPy's scalars."""
-    if isinstance(value, str):
-        return str(value)
-    return dict(value) if isinstance(value, Mapping) else float(value)
+    if type(value) in _NUMPY_NUMBERS:  # first, as word vectors make these the common case
+        return float(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    return str(value) if isinstance(value, str) else float(value)
 
 
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number")

@@ -61,7 +61,7 @@ class KernelCache(caching.NullCache):
     def _name(self, signature: Any, context: Any) -> str:
         function, processor = self._function, context.codegen().magic_tuple()
         closure = serialize.dumps([cell.cell_contents for cell in function.__closure__ or ()])
-        versions = (sys.version, numba.__version__, numba.config.BOUNDSCHECK)
+        versions = (sys.version, numba.__version__, numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
         key = (function.__code__.co_filename, function.__qualname__, closure, signature, processor, versions)
         return f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
 

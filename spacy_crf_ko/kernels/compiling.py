@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import dispatcher, registry, types, typing
+from numba.core import registry, types, typing
 
 from .cache import KernelCache
 from .shortcuts import QuickCompiler
@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 int64: Callable[[Any], int] = cast(Any, np.int64)
 # Sums may be reordered, which lets loops vectorise; infinities and NaN keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_INTERPRETED = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 _OPTIONS = {
     "nopython": True,
     "nogil": True,
@@ -31,7 +32,7 @@ def kernel(function: Function) -> Function:
     Returning an array to Python costs a microsecond, so what runs for every text fills its arguments.
     A kernel may call other kernels, but not itself, and cannot `print`.
     """
-    return function if numba.config.DISABLE_JIT else cast(Function, Kernel(function, _nrt=True))
+    return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=True))
 
 
 def lean_kernel(function: Function) -> Function:
@@ -40,7 +41,7 @@ def lean_kernel(function: Function) -> Function:
     This is Numba's private `_nrt` option, so use it only where it pays. A kernel that passes arrays to
     another in a loop runs 1.2 to 2.2 times as fast, and those of the bundled pipeline compile 15% sooner.
     """
-    return function if numba.config.DISABLE_JIT else cast(Function, Kernel(function, _nrt=False))
+    return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=False))
 
 
 class Kernel(registry.CPUDispatcher):
@@ -48,6 +49,8 @@ class Kernel(registry.CPUDispatcher):
 
     Like shortcuts.py, this rests on Numba's private API, to shorten the first run.
     """
+
+    _compiler: Any
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         options |= _OPTIONS
@@ -60,9 +63,7 @@ class Kernel(registry.CPUDispatcher):
         args = tuple(map(types.unliteral, args))  # else each constant argument is compiled on its own
         if args not in self._parts:
             options = self.targetoptions | {"no_cpython_wrapper": True}
-            compiler = dispatcher._FunctionCompiler(
-                self.py_func, self.targetdescr, options, {}, QuickCompiler
-            )
+            compiler = type(self._compiler)(self.py_func, self.targetdescr, options, {}, QuickCompiler)
             part = self._parts[args] = compiler.compile(args, None)
             self.targetctx.insert_user_function(part.fndesc, part.fndesc, [part.library])
         name = self.py_func.__name__

@@ -66,7 +66,7 @@ def _new_array(zeroed: bool) -> Any:
     return intrinsic(typed)
 
 
-_BUILT_IN = {
+_BUILT_IN: dict[Any, Any] = {
     max: _extreme(operator.gt),
     min: _extreme(operator.lt),
     np.empty: _new_array(zeroed=False),

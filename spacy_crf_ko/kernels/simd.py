@@ -80,7 +80,7 @@ def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
     """The pointer for (array, index, ...) and the type of vector that lies there."""
     vector_type = context.get_value_type(Vector(signature.args[0].dtype))
-    return _pointer(context, builder, signature.args[0], *arguments[:2], vector_type), vector_type
+    return _pointer(context, builder, signature.args[0], arguments[0], arguments[1], vector_type), vector_type
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
