@@ -161,6 +161,19 @@ def test_a_long_text_does_not_misname_the_features_of_its_neighbours(nlp):
     assert between == strongest_features(nlp, ner, [long, "사과", "김민수는 부산에 산다."], 5)
 
 
-def test_the_strongest_features_of_a_place_are_about_places(nlp):
-    features = strongest_features(nlp, nlp.get_pipe("crf_ner"), [record.text for record in TRAIN], 10)
-    assert any("sense=지명" in feature.name for feature in features["LC"])
+def test_the_strongest_features_are_those_of_a_search_through_every_unit(nlp):
+    ner, texts = nlp.get_pipe("crf_ner"), [record.text for record in TRAIN[:10]]
+    columns, gains = [i for i, tag in enumerate(ner.tags) if tag.endswith("-LC")], {}
+    for shim in feature_shims(ner.model):
+        for text in texts:
+            units = shim.described(ner.units([nlp.make_doc(text)]))
+            names, rows = (
+                FeatureNames(units, ner.cfg["binding"]),
+                shim.table.rows(shim.keys(units, 0, len(units))),
+            )
+            for (template, unit), gain in np.ndenumerate(rows[..., columns].max(axis=2) - rows[..., 0]):
+                gains[names.name(shim.templates[template], unit)] = gain
+    found = strongest_features(nlp, ner, texts, 10)["LC"]
+    assert [feature.weight for feature in found] == pytest.approx(sorted(gains.values(), reverse=True)[:10])
+    assert [feature.weight for feature in found] == pytest.approx([gains[feature.name] for feature in found])
+    assert max(gain for name, gain in gains.items() if "sense=지명" in name) > 0
