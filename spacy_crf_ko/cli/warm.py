@@ -23,6 +23,7 @@ _COMMANDS = [
     "inspect 수원 --data texts.txt --output inspection.html",
     "train gold.conllu --dev gold.conllu --max-epochs 1 --output new",
     "train gold.conllu --dev gold.conllu --max-epochs 1 --base bundled --output extended",
+    "find-words texts.txt --min-count 1",
     "evaluate gold.conllu --model new",
 ]
 
@@ -64,6 +65,8 @@ def _run_components() -> None:
             for name in dir(part._):
                 getattr(part._, name)
         nlp(nlp.make_doc(doc.text))
+    nlp("\n".join(_TEXTS))
+    load(config={"nlp.tokenizer": {"@tokenizers": "spacy_crf_ko.MecabTokenizer.v1"}})(_TEXTS[0])
     Lexicon.of({"수원": (1, 1, 1)}, {"수원": (1, 1)})
     tagging = blank()
     tagging.add_pipe("crf_tagger")

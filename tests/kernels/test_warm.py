@@ -35,4 +35,4 @@ print(*sorted(f"{kernel.py_func.__module__}.{kernel.__name__}" for kernel in ker
 def test_warm_leaves_no_kernel_out():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.split() == []
+    assert not done.stdout.strip(), f"Make spacy_crf_ko/cli/warm.py reach {done.stdout}"
