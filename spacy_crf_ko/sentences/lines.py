@@ -43,6 +43,8 @@ MAY, _CHARACTERS, _WIDTH, _WORD_CHARACTERS, _WORD_WIDTH = range(20, 25)
 _BACK, _AHEAD, START, END = range(25, 29)  # START:END is the whitespace after the line
 
 ENDS, WRAPS, SPLITS_WORD = range(3)  # a line's labels; `may` is the last one that it can have
+# By label. Running two lines together by mistake does more harm than missing a wrap.
+_CAUTION = np.array([0, 0.7, 1.4], np.float32)
 _NARROWEST = 16  # columns; no text is wrapped narrower
 _WINDOW = 6  # the lines on either side that show where the margin is
 _SIGN_CODES = np.array(list(map(ord, ":|,[/")))  # of tables, forms and chat logs
@@ -60,9 +62,8 @@ def find_wraps(texts: Sequence[str]) -> list[Wrap]:
     if not numbers:
         return []
     lines, labeller = line_units([texts[number] for number in numbers]), bundled_labeller("lines", LINES)
-    labels = labeller.best(
-        lines, np.where(possible_labels(lines), labeller.scores(lines), np.float32(-np.inf))
-    )
+    scores = np.where(possible_labels(lines), labeller.scores(lines) - _CAUTION, np.float32(-np.inf))
+    labels = labeller.best(lines, scores)
     owners = np.repeat(numbers, np.diff(lines.offsets))
     columns = owners, lines.values[:, START], lines.values[:, END], labels == SPLITS_WORD
     return list(map(Wrap, *(column[labels != ENDS].tolist() for column in columns)))
