@@ -46,8 +46,8 @@ def main() -> None:
     runs = {
         "find-words": lambda texts: [word.word for word in find_words(nlp, texts, MIN_COUNT)],
         "Kiwi": lambda texts: [word for word, *_ in kiwi.extract_words(texts, min_cnt=MIN_COUNT)],
-        "Kiwi, min_score=0.05": lambda texts: [
-            word for word, *_ in kiwi.extract_words(texts, min_cnt=MIN_COUNT, min_score=0.05)
+        "Kiwi, min_score=0": lambda texts: [
+            word for word, *_ in kiwi.extract_words(texts, min_cnt=MIN_COUNT, min_score=0)
         ],
     }
     for name, run in runs.items():

@@ -164,7 +164,7 @@ class CrfMorphologizer(CrfPipe):
             parts.append((first, decoding.tokens))
         draft.set_tokens(Tokens.join(parts, len(draft.texts)))
         if self._words:
-            settle_user_words(draft)
+            settle_user_words(draft, self._words)
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""

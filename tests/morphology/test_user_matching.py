@@ -154,3 +154,10 @@ def test_the_words_of_format_1_match_only_as_written():
         "청년 도약 계좌",
         "/a+/",
     ]
+
+
+def test_a_name_of_one_letter_is_found_but_not_its_homonyms():
+    nlp = spacy_crf_ko.load()
+    nlp.get_pipe("crf_morph").add_words([{"label": "X", "pattern": name, "id": name} for name in "A이"])
+    doc = nlp("A씨와 이 대표가 만났고, 책이 많은 이 방에서 잤다.")
+    assert [(e.start_char, e.id_) for e in doc.ents if e.label_ == "X"] == [(0, "A"), (4, "이")]
