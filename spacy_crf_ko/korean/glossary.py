@@ -75,7 +75,8 @@ _IDENTIFIERS = _entries("""
     BRN business registration number; CRN corporate registration number; CARD payment card number
     ACCOUNT bank account number; ADDRESS street address; PASSPORT passport number
     LICENSE driving licence number; PLATE vehicle number plate; INSURANCE health insurance number
-    CUSTOMS personal customs code; IP IP address
+    CUSTOMS personal customs code; IP IP address; BIRTH date of birth; ID user name or member number
+    SECRET password or other secret
 """)
 _TAGS = _entries("""
     NNG common noun; NNP proper noun; NNB bound noun; NNBC counter; NP pronoun; NR numeral

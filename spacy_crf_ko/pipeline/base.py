@@ -38,6 +38,7 @@ class CrfPipe(DraftComponent, TrainablePipe):
 
     uses_mecab = True
     reads_late = False  # whether its bundled weights are read only on first use, as it is usually off
+    _unread: Path | None  # the file in the package that holds weights not yet read
 
     def __init__(self, vocab: Vocab, model: Model, name: str, scorer: Callable[..., Any] | None) -> None:
         self.vocab = vocab
@@ -60,7 +61,7 @@ class CrfPipe(DraftComponent, TrainablePipe):
         # spaCy's compiled methods read their own slot, and not this property.
         TrainablePipe.model.__set__(self, model)  # type: ignore[attr-defined]
         self._model = model
-        self._unread: Path | None = None  # the file in the package that holds weights not yet read
+        self._unread = None
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -107,7 +107,7 @@ def span_units(places: Sequence[Place]) -> Units:
     characters = read_lexicon(BUNDLED).describe(Units.of(analyse_all(names, DEFAULT_BINDING)))
     columns = [characters.schema.columns.index(name) for name in _ANALYSED]
     ends = characters.offsets[:-1], characters.offsets[1:] - 1
-    values[:, spelled:-2] = np.hstack([characters.values[np.ix_(rows, columns)] for rows in ends])
+    values[:, spelled:-2] = np.hstack([characters.values[rows][:, columns] for rows in ends])
     return Units((), SPANS, values, np.arange(len(places) + 1))
 
 

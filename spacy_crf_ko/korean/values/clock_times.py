@@ -54,9 +54,9 @@ def _seconds(match: re.Match[str], earlier: int | None) -> int | None:
     """Since midnight. A bare 3시 could be either of two, unless it goes on from an `earlier` time."""
     if match["word"]:
         return _NOON if match["word"] == "정오" else 0
-    written = (match["hour"], "30" if match["half"] else match["minute"] or "0", match["second"] or "0")
+    written = [match["hour"], "30" if match["half"] else match["minute"] or "0", match["second"] or "0"]
     if match["digits"]:
-        written = (*match["digits"].split(":"), "0")[:3]
+        written = [*match["digits"].split(":"), "0"][:3]
     hour, minute, second = (-1 if number is None else int(number) for number in map(read_number, written))
     if not (0 <= hour <= 24 and 0 <= minute < 60 and 0 <= second < 60):
         return None

@@ -14,8 +14,8 @@ from .periods import DAY, MONTH, WEEK, YEAR, Period
 def _words(**lines: str) -> dict[str, tuple[int, int]]:
     """Each word's unit and shift, from lines of `word:shift`."""
     units = {"year": YEAR, "month": MONTH, "week": WEEK, "day": DAY}
-    pairs = ((units[unit], *entry.split(":")) for unit, line in lines.items() for entry in line.split())
-    return {word: (unit, int(shift)) for unit, word, shift in pairs}
+    pairs = ((units[unit], entry.split(":")) for unit, line in lines.items() for entry in line.split())
+    return {word: (unit, int(shift)) for unit, (word, shift) in pairs}
 
 
 _FROM_TODAY = _words(
@@ -231,7 +231,7 @@ def _named(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) 
         _EVENT
     ):
         return None
-    return base and Period.around(base, unit, shift)
+    return Period.around(base, unit, shift) if base else None
 
 
 def _story_day(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) -> date | None:
