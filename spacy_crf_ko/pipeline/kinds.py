@@ -77,24 +77,26 @@ def _spell(text: str, start: int, end: int, label: str) -> _Spelling:
     unit = joined.rpartition("0")[2] if number else words[-1]
     earlier, later = ["", "", *before.split()], [*after.partition(" ")[2].split(), "", ""]
     return _Spelling(
-        *(
-            label,
-            joined,
-            str(min(len(joined), 8)),
-            joined[:1],
-            joined[:2],
-            joined[-1:],
-            joined[-2:],
-            joined[-3:],
-        ),
-        *(
-            words[0],
-            words[-1],
-            unit,
-            unit[:1],
-            number[0][0] + re.sub(r"\d", "0", number[0][1:]) if number else "",
-        ),
-        *(before[-1:], earlier[-1][:3], earlier[-2][:2], after[:1], after[:2], later[0][:2], later[1][:2]),
+        label=label,
+        text=joined,
+        length=str(min(len(joined), 8)),
+        prefix1=joined[:1],
+        prefix2=joined[:2],
+        suffix1=joined[-1:],
+        suffix2=joined[-2:],
+        suffix3=joined[-3:],
+        first_word=words[0],
+        last_word=words[-1],
+        unit=unit,
+        unit1=unit[:1],
+        number=number[0][0] + re.sub(r"\d", "0", number[0][1:]) if number else "",
+        char_before=before[-1:],
+        word_before=earlier[-1][:3],
+        word_before2=earlier[-2][:2],
+        after1=after[:1],
+        after2=after[:2],
+        word_after=later[0][:2],
+        word_after2=later[1][:2],
     )
 
 
