@@ -75,7 +75,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-things, bundle-spacer, bundle-sentences, sample-raw, bundle-morph, bundle-assemble, bundle-kinds]
+  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-things, bundle-spacer, bundle-sentences, bundle-label, bundle-morph, bundle-assemble, bundle-kinds]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -215,26 +215,18 @@ commands:
     script:
       - python scripts/prepare_data.py "${vars.data}"
 
-  - name: sample-raw
-    help: Draw raw sentences that resemble no test sentence.
+  - name: bundle-label
+    help: Have Kiwi label raw text of every genre that resembles no test sentence.
     script:
-      - >-
-        python scripts/sample_raw.py "${vars.data}/raw/kowiki.txt.gz" "${vars.data}/raw/nsmc.txt.gz"
-        "${vars.data}/klue-ner/train.tsv" "${vars.data}/ud-korean-gsd/train.conllu"
-        --unlike "${vars.data}/klue-ner/dev.tsv" "${vars.data}/klue-dp/dev.tsv" "${vars.data}/ud-korean-gsd/test.conllu"
-        "${vars.data}/ud-korean-kaist/test.conllu" "${vars.data}/ud-korean-ksl/test.conllu"
-        --characters 6000000 --output work/raw.txt
-    deps: ["${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
-    outputs: [work/raw.txt]
+      - python scripts/label_with_kiwi.py --data "${vars.data}" --share ${vars.share} --output work/by-kiwi
+    deps: ["${vars.data}/krdict/train.tsv.gz", "${vars.data}/raw/kowiki.txt.gz", "${vars.data}/raw/nsmc.txt.gz"]
+    outputs: [work/by-kiwi]
 
   - name: bundle-morph
-    help: Pre-train the morphology on Kiwi's labels of the raw text, and tune it on gold.
+    help: Correct those labels by the dictionary, list their words, and train the morphology on them and on gold.
     script:
-      - python scripts/label_with_kiwi.py work/raw.txt work/raw-by-kiwi.txt
-      - python scripts/label_with_kiwi.py "${vars.data}/klue-dp/train.tsv" work/klue-by-kiwi.txt
-      - python scripts/train_morphology.py pretrain work/raw-by-kiwi.txt --data "${vars.data}" --klue-by-kiwi work/klue-by-kiwi.txt --output work/morph-pretrained
-      - python scripts/train_morphology.py tune work/morph-pretrained --data "${vars.data}" --klue-by-kiwi work/klue-by-kiwi.txt --text work/raw.txt --output work/bundled-morph
-    deps: [work/raw.txt, spacy_crf_ko/configs/morph.cfg, corpus/recent-words.txt]
+      - python scripts/train_morphology.py --data "${vars.data}" --labels work/by-kiwi --output work/bundled-morph
+    deps: [work/by-kiwi, scripts/morph_bundled.cfg, corpus/recent-words.txt]
     outputs: [work/bundled-morph]
 
   - name: bundle-lexicon

@@ -6,14 +6,16 @@ from difflib import SequenceMatcher
 from functools import partial
 
 from spacy_crf_ko.formats import Morpheme, Record
-from spacy_crf_ko.korean.conjugation import harmonic_vowel
+from spacy_crf_ko.korean.conjugation import in_harmony
 from spacy_crf_ko.korean.conventions import neutral
 
 Morphemes = tuple[Morpheme, ...]
 ANY = "*"  # a form in a rule that joins morphemes whatever they spell
-PAST = {"아": "았", "어": "었", "여": "였"}
+CHATTY = dict(zip("용욤당넹징엉앙궁겡깡쥬", "요요다네지어아구게까죠", strict=True))
+STANDARD = {("예요", "EF"): "에요", ("예요", "EC"): "에요"}
+STANDARD |= {(typed, "EP"): meant for typed, meant in zip("엇앗엿겟", "었았였겠", strict=True)}
 SAME_TAG = {"SSO": "SS", "SSC": "SS", "SB": "SW", "W_EMOJI": "SW", "W_HASHTAG": "SW", "W_MENTION": "SW"}
-SAME_TAG |= {"W_URL": "SL", "W_EMAIL": "SL", "W_SERIAL": "SN", "MM": "MMD"}
+SAME_TAG |= {"W_URL": "SL", "W_EMAIL": "SL", "MM": "MMD"}
 LONGEST_RULE = 4
 
 
@@ -22,11 +24,15 @@ def respell(morphemes: Morphemes, determiners: dict[str, str], tags: set[str]) -
     result: list[Morpheme] = []
     for form, tag in morphemes:
         tag = determiners.get(form, "MMD") if tag == "MM" else SAME_TAG.get(tag, tag.partition("-")[0])
+        if tag == "Z_CODA":  # the ㅇ of 좋아용
+            continue
+        if (tag[0] == "E" or (form == "용" and tag == "JX")) and form[-1] in CHATTY:
+            form = form[:-1] + CHATTY[form[-1]]
+        form = STANDARD.get((form, tag), form)
         if tag == "XSM" and result:  # 깨끗 + 이
             form, tag = result.pop()[0] + form, "MAG"
         if tag.startswith("E") and result and form[0] in "아어여았었였":
-            vowel = "어" if result[-1][1].startswith("E") else harmonic_vowel(result[-1][0])
-            form = (vowel if form[0] in PAST else PAST[vowel]) + form[1:]
+            form = in_harmony(form, "었" if result[-1][1].startswith("E") else result[-1][0])
         if tag not in tags:
             return ()
         result.append((form, tag))
@@ -50,7 +56,8 @@ def learn_rules(pairs: Iterable[tuple[Morphemes, Morphemes]], support: int) -> d
         matcher = SequenceMatcher(None, [neutral(*m) for m in theirs], [neutral(*m) for m in gold])
         for operation, a, b, c, d in matcher.get_opcodes():
             numeric = any(tag.startswith("S") for _, tag in theirs[a:b] + gold[c:d])
-            if operation == "replace" and b - a <= LONGEST_RULE and not numeric:
+            of_verb = any(tag[0] == "V" for _, tag in theirs[a:b]) and (b - a, d - c) != (1, 1)
+            if operation == "replace" and b - a <= LONGEST_RULE and not numeric and not of_verb:
                 changes[theirs[a:b]][gold[c:d]] += 1
                 if b - a == 2 and gold[c:d] == ((theirs[a][0] + theirs[a + 1][0], gold[c][1]),):
                     changes[((ANY, theirs[a][1]), theirs[a + 1])][((ANY, gold[c][1]),)] += 1
@@ -79,19 +86,26 @@ def rewrite(morphemes: Morphemes, rules: dict[Morphemes, Morphemes]) -> Morpheme
 
 
 class Reconciler:
-    def __init__(self, klue: list[Record], klue_by_kiwi: list[Record]) -> None:
+    def __init__(
+        self, klue: list[Record], klue_by_kiwi: list[Record], whole: Callable[[str, Morphemes], Morphemes]
+    ) -> None:
+        """`whole` joins the morphemes of a word's dictionary verbs, which no rule may then split."""
+        self.whole = whole
         gold = {record.text: record.words or [] for record in klue}
         counts = Counter(morpheme for words in gold.values() for word in words for morpheme in word.morphemes)
         determiners = {form: tag for (form, tag), _ in reversed(counts.most_common()) if tag.startswith("MM")}
         tags = {tag for _, tag in counts} | {"IC", "JKV", "SE", "XR"}  # these four are rare in news
         self.respell = partial(respell, determiners=determiners, tags=tags)
         self.pairs = [
-            (self.respell(theirs.morphemes), word.morphemes)
+            (whole(text, self.respell(theirs.morphemes)), whole(text, word.morphemes))
             for record in klue_by_kiwi
             for theirs, word in zip(record.words or [], gold.get(record.text, []), strict=False)
+            for text in [record.text[word.start : word.end]]
         ]
 
-    def converter(self, support: int) -> Callable[[Morphemes], Morphemes]:
+    def converter(self, support: int) -> Callable[[str, Morphemes], Morphemes]:
         """Rewrites a word's morphemes by the rules that KLUE shows at least `support` times."""
         rules = learn_rules(self.pairs, support)
-        return lambda morphemes: rewrite(self.respell(morphemes), rules)
+        return lambda text, morphemes: self.whole(
+            text, rewrite(self.whole(text, self.respell(morphemes)), rules)
+        )

@@ -44,6 +44,15 @@ def make_features(
     return build_features(templates, learn_rate, evidence, lexicon)
 
 
+@registry.architectures("spacy_crf_ko.Words.v1")
+def make_words(
+    learn_rate: float = 0.1, quick_bits: int = 18, context_bits: int = 20, leaning_words: int = 1
+) -> Model:
+    from .pipeline.morph_words import build_words
+
+    return build_words(learn_rate, quick_bits, context_bits, leaning_words)
+
+
 @registry.architectures("spacy_crf_ko.CrfppFeatures.v1")
 def make_crfpp_features(path: str, columns: list[str], learn_rate: float = 0.1) -> Model:
     from .emitters.crfpp import build_crfpp_features
@@ -154,8 +163,10 @@ def make_morph(
     nlp: Language, name: str, model: Model, scorer: Callable[..., Any] | None, margin: float
 ) -> Any:
     from .pipeline.morph import CrfMorphologizer
+    from .pipeline.morph_words import NAME, WordMorphologizer
 
-    return CrfMorphologizer(nlp.vocab, model, name, scorer=scorer, margin=margin)
+    kind = WordMorphologizer if model.name == NAME else CrfMorphologizer
+    return kind(nlp.vocab, model, name, scorer=scorer, margin=margin)
 
 
 @Language.factory(

@@ -45,6 +45,14 @@ def harmonic_vowel(stem: str) -> str:
     return "아" if vowel in "ㅏㅑㅗ" and tail != "ㅆ" else "어"
 
 
+def in_harmony(ending: str, stem: str) -> str:
+    """An ending such as 어서 or 었 with the vowel that this stem asks for. Any other stays as it is."""
+    for starts in ("아어여", "았었였"):
+        if ending[0] in starts:
+            return starts["아어여".index(harmonic_vowel(stem))] + ending[1:]
+    return ending
+
+
 def is_irregular(stem: str, is_adjective: bool = False) -> bool:
     """Whether a stem's ㄷ, ㅂ, ㅅ, ㅎ or 르 changes before a vowel. Of two homonyms, the commoner decides."""
     if not is_syllable(stem[-1]):

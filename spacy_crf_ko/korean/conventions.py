@@ -1,7 +1,9 @@
 """One spelling for morphemes that corpora and analysers write differently by convention."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
+from ..errors import InputError
 from .hangul import TYPED_LETTERS
 from .spelling import Morpheme
 
@@ -23,3 +25,10 @@ def neutral(form: str, tag: str) -> Morpheme:
     if tag.startswith(("E", "J")) and form != "으":
         form = form.removeprefix("으")
     return _SHORT_PARTICLES.get(form, form) if tag.startswith("J") else form, tag
+
+
+def check_tags(given: set[str], known: Collection[str]) -> None:
+    """Refuse gold tags that a model lacks, other than those that it divides more finely, such as MM."""
+    for tag in given.difference(known):
+        if neutral("", tag) not in {neutral("", other) for other in known}:
+            raise InputError(f"The tag {tag!r} is not one of the model's: train a new model for it.")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..kernels.compiling import int64, kernel
 
 Codes = NDArray[np.uint32]  # (N,) code points
+EMPTY_HASH = 0x811C9DC5
 
 
 def to_codes(text: str) -> Codes:
@@ -27,7 +28,7 @@ def mixed(value: int, code: int) -> int:
 
 @kernel
 def hash_codes(codes: Codes, start: int, end: int) -> int:
-    value = 0x811C9DC5
+    value = EMPTY_HASH
     for i in range(start, end):
         value = mixed(value, codes[i])
     return value

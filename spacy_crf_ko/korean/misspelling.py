@@ -29,7 +29,11 @@ _HEARD_AS = {
 _HEARD = {tail: heard for heard, tails in _HEARD_AS.items() for tail in tails}
 _OVERCORRECTED = {"ㅅ": "ㅆㄷ", "ㄴ": "ㄶ", "ㅈ": "ㄷ", "ㅌ": "ㄷ", "ㅊ": "ㅈ"}
 _DOUBLE = dict(
-    zip("ㄳㄵㄶㄺㄻㄼㄾㄿㅀㅄ", zip("ㄱㄴㄴㄹㄹㄹㄹㄹㄹㅂ", "ㅆㅈㅎㄱㅁㅂㅌㅍㅎㅆ", strict=True), strict=True)
+    zip(
+        "ㄳㄵㄶㄺㄻㄼㄽㄾㄿㅀㅄ",
+        zip("ㄱㄴㄴㄹㄹㄹㄹㄹㄹㄹㅂ", "ㅆㅈㅎㄱㅁㅂㅆㅌㅍㅎㅆ", strict=True),
+        strict=True,
+    )
 )
 _TENSE = dict(zip("ㄱㄷㅂㅅㅈ", "ㄲㄸㅃㅆㅉ", strict=True))
 _ASPIRATED = dict(zip("ㄱㄷㅂㅅㅈ", "ㅋㅌㅍㅌㅊ", strict=True))
@@ -115,14 +119,14 @@ def vowel_fixes() -> np.ndarray:
 
 @cache
 def junction_fixes() -> np.ndarray:
-    """(tails, leads + 1, 12, 2) the same for a typed tail and next lead, as (tail, lead) pairs."""
+    """(tails, leads + 1, 16, 2) the same for a typed tail and next lead, as (tail, lead) pairs."""
     leads = [*LEADS, ""]
     meant = {(tail, lead): [(tail, lead)] for tail, lead in product(TAILS, leads)}
     for tail, lead in product(TAILS, leads):
         tails = _typed_tails(tail) if tail or lead else _CHAT_TAILS
         for typed in {*product(tails, [lead]), *_carried_over(tail, lead), *_assimilated(tail, lead)}:
             meant[typed].append((tail, lead))
-    fixes = np.full((len(TAILS), len(leads), 12, 2), -1, np.int8)
+    fixes = np.full((len(TAILS), len(leads), 16, 2), -1, np.int8)
     for (tail, lead), pairs in meant.items():
         numbers = [(TAILS.index(a), leads.index(b)) for a, b in dict.fromkeys(pairs)]
         fixes[TAILS.index(tail), leads.index(lead), : len(numbers)] = numbers

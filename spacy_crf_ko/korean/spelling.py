@@ -29,7 +29,7 @@ def spell(word: str, morphemes: tuple[Morpheme, ...]) -> tuple[Label, ...] | Non
     """A label for each character of a cleaned word, or None if the morphemes can't be this word's."""
     if any(tag in _UNANALYSED for _, tag in morphemes):
         return None
-    letters = [(char, tag, i > 0) for form, tag in morphemes for i, char in enumerate(_cleaned(form))]
+    letters = [(char, tag, i > 0) for form, tag in morphemes for i, char in enumerate(cleaned(form))]
     spelled = "".join(letter[0] for letter in letters)
     if spelled == word:
         return tuple(_plain(continues, tag) for _, tag, continues in letters)
@@ -65,7 +65,7 @@ def _plain(continues: bool, tag: str) -> Label:
 
 
 @lru_cache(maxsize=1 << 16)
-def _cleaned(form: str) -> str:
+def cleaned(form: str) -> str:
     return to_text(clean(form).codes)
 
 

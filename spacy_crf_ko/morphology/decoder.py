@@ -1,11 +1,12 @@
-"""Scores in, tokens out: the part of crf_morph that needs no Doc."""
+"""From a lattice to tokens: what the word lattice and the syllable lattice share."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..crf import lattice_kernels
-from ..crf.flat import Loss, NoPathError
+from ..crf.flat import NoPathError
 from ..crf.lattice import Lattice
 from ..crf.lattice_kernels import Graph, Scores, Sums
 from ..features.table import Floats
@@ -14,83 +15,63 @@ from ..kernels.compiling import kernel
 from ..kernels.simd import LANES
 from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
-from .inventory import CONTINUES, Inventory
-from .nodes import NO_LABEL, Edges, Ints, Nodes, list_nodes, score_gradients
-from .tokens import Odds, Path, TokenReader, Tokens
+from .nodes import END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints
+from .tokens import CONTINUING, Candidates, Odds, Path, TokenReader, Tokens
 
-# How far below a character's best a label stays in the lattice: by its own score, and by its path's.
-_BEAMS, _TRAINING_BEAMS = (7.0, 5.5), (14.0, 12.0)
+Joins = tuple[Floats, Floats, Floats]  # the scores of transitions, of a text's start and of its end
 _NOT_AT_ALL = np.float32(0)
 
 
 class Decoding(NamedTuple):
     tokens: Tokens
-    nodes: Nodes
     path: Path
 
 
 class Decoder:
-    def __init__(self, inventory: Inventory) -> None:
-        self.inventory = inventory
-        self.dictionary = UserDictionary(inventory)
-        self._reader = TokenReader(inventory, self.dictionary.variants)
-        self._allowed = inventory.allowed_transitions()
+    """Finds the best paths through a lattice, and reads their tokens. A subclass makes the lattice."""
 
-    def set_transitions(self, scores: Floats, temperature: float) -> None:
-        """The last row and column serve both for a break and for the text's edges."""
-        table = np.where(self._allowed, scores, np.float32(-np.inf))
-        self._trained = (table, table[-1], table[:, -1].copy())
-        closed = table.copy()  # after a user word, which nothing may continue
-        closed[:, CONTINUES:-1:3] = -np.inf
-        both = np.vstack([table, table[-1:], closed])
-        self._transitions = (both, table[-1], both[:, -1].copy())
-        self._sharpness = np.float32(1 / temperature)
-        self._tempered = (both * self._sharpness, table[-1] * self._sharpness, both[:, -1] * self._sharpness)
+    def __init__(self, tags: Sequence[str], dictionary: UserDictionary) -> None:
+        self.dictionary = dictionary
+        self._reader = TokenReader(tags)
+
+    def _set_joins(self, joins: Joins, temperature: float) -> None:
+        self._joins, self._sharpness = joins, np.float32(1 / temperature)
+        self._tempered = tuple(scores * self._sharpness for scores in joins) if temperature != 1 else joins
 
     def decode(
-        self,
-        analysis: Analysis,
-        first: int,
-        units: Units,
-        scores: Floats,
-        edges: Edges,
-        confident: bool = True,
+        self, analysis: Analysis, first: int, units: Units, candidates: Candidates, confident: bool = True
     ) -> Decoding:
         """`units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0."""
-        table, transitions = units.values, self._trained[0]
-        matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else None
-        nodes = list_nodes(self.inventory, table, scores, transitions, edges, _BEAMS)
-        if matches is not None and len(matches):
-            nodes = self.dictionary.extend(nodes, matches, table, scores, transitions)
-        sharpness = self._sharpness if confident else _NOT_AT_ALL
-        room = len(table) + 1
+        room = len(units.values) + 1
         steps, runs, odds = np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(room)
-        model = (*self._transitions, sharpness, *self._tempered)
-        count, failed = _best_runs(nodes.columns, nodes.scores, units.offsets, *model, steps, runs, odds)
+        lattice = (*candidates.nodes, candidates.marks, units.offsets * candidates.slots)
+        model = (*self._joins, self._sharpness if confident else _NOT_AT_ALL, *self._tempered)
+        count, failed = _best_runs(*lattice, *model, steps, runs, odds)
         if failed >= 0:
             raise NoPathError(failed)
         path = Path(steps, runs, odds[:count])
-        return Decoding(self._reader.read(analysis, first, units, nodes, path), nodes, path)
+        return Decoding(self._reader.read(analysis, first, units, candidates, path), path)
 
-    def loss(self, units: Units, scores: Floats, gold: Ints, margin: float) -> Loss:
-        """`gold` is (N,) labels, or -1 where unknown."""
-        edges = np.zeros(len(units), np.uint8)
-        nodes = list_nodes(
-            self.inventory, units.values, scores, self._trained[0], edges, _TRAINING_BEAMS, gold
-        )
-        wanted = gold[nodes.starts]
-        allowed = (wanted < 0) | (wanted == nodes.labels)
-        starts, ends, left, right = nodes.graph
-        loss = Lattice(starts, ends, left, right, units.offsets).loss(
-            nodes.scores, *self._trained, allowed, margin
-        )
-        return loss._replace(d_scores=score_gradients(self.inventory, nodes, loss.d_scores, scores.shape))
+    def ranked(self, analysis: Analysis, candidates: Candidates, n: int) -> Iterator[tuple[Tokens, float]]:
+        """The tokens and probability of each of the `n` best paths through one text."""
+        units, nodes = Units.of(analysis), candidates.nodes
+        lattice = Lattice(*nodes.graph, units.offsets * candidates.slots)
+        scores = (nodes.scores * self._sharpness, *self._tempered)
+        (total,) = lattice.posterior(*scores).log_partition
+        for steps, score in lattice.nbest(*scores, n)[0]:
+            runs = np.append(np.flatnonzero(candidates.marks[CONTINUING, steps] == 0), len(steps))
+            path = Path(steps, runs, np.zeros(len(runs) - 1))
+            yield (
+                self._reader.read(analysis, 0, units, candidates, path),
+                min(float(np.exp(score - total)), 1.0),
+            )
 
 
 @kernel
 def _best_runs(
     nodes: Ints,
     scores: Floats,
+    marks: Ints,
     offsets: Offsets,
     transitions: Floats,
     start: Floats,
@@ -108,7 +89,8 @@ def _best_runs(
     Through a `Lattice`, a sentence would take three times as long.
     """
     count = len(scores)
-    starts, ends, left, right = nodes[0][:count], nodes[1][:count], nodes[2][:count], nodes[3][:count]
+    starts, ends = nodes[START_ROW][:count], nodes[END_ROW][:count]
+    left, right = nodes[LEFT_ROW][:count], nodes[RIGHT_ROW][:count]
     node_offsets, by_end = np.empty(len(offsets), np.int64), np.empty(count, np.int32)
     end_offsets = np.zeros(offsets[len(offsets) - 1] + 3, np.int32)
     graph = Graph(starts, ends, left, right, offsets, node_offsets, end_offsets, by_end)
@@ -121,7 +103,7 @@ def _best_runs(
     for step in range(len(path) - first):
         path[step] = node = path[first + step]
         runs[made] = step
-        made += step == 0 or nodes[4, node] == NO_LABEL or left[node] % 3 != CONTINUES
+        made += step == 0 or not marks[CONTINUING, node]
     runs[made] = len(path) - first
     if sharpness and failed < 0:
         sharp, masses = np.empty(count, np.float32), np.empty(count, np.float32)

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
 from ..korean.cleaning import MARK, clean
-from ..korean.conventions import neutral
+from ..korean.conventions import check_tags
 from ..korean.spelling import Label
 from ..korean.tagset import conjugates
 
@@ -93,9 +92,7 @@ class Inventory:
         """-1 for a spelling that is not in the inventory, or a tag that it divides more finely (MM)."""
         ids = [self._ids.get(label, -1) for label in labels]
         if -1 in ids:
-            for tag in {tag for label in labels for _, tag in label.pieces} - self.tag_ids.keys():
-                if neutral("", tag) not in {neutral("", known) for known in self.tags}:
-                    raise InputError(f"The tag {tag!r} is not one of the model's: train a new model for it.")
+            check_tags({tag for label in labels for _, tag in label.pieces}, self.tags)
         return ids
 
     def describe(self, label: Label) -> list[int]:

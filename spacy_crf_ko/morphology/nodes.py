@@ -1,4 +1,4 @@
-"""The lattice of a batch: for each character, the labels that its scores leave in the running."""
+"""A batch's lattice as arrays, and the nodes of the syllable lattice: each character's likely labels."""
 
 from typing import Any, NamedTuple
 
@@ -16,27 +16,29 @@ Edges = NDArray[np.uint8]  # (N,) where a token must begin
 FREE, GUESSED_EDGE, FIXED_EDGE = range(3)  # a user word may lie across a guessed edge
 AT_USER_WORD = 4  # a flag beside those: a word's node will join here, so the path so far may be another
 NO_LABEL = -1  # of a break, and of a character without gold
+START_ROW, END_ROW, LEFT_ROW, RIGHT_ROW, LABEL_ROW = range(5)  # of `Nodes.columns`
+MATCH_START, MATCH_END, MATCH_VARIANT = range(3)  # columns of a user dictionary's matches
 _NO_GOLD = np.empty(0, np.int32)
 
 
 class Nodes(NamedTuple):
-    """M nodes, sorted by start. One covers a character or all of a URL or number, and the space after."""
+    """M nodes, sorted by start. Each takes in the space after it."""
 
     columns: Ints  # (5, M or more): start, end, left state, right state and label
-    scores: Floats  # (M,) relative to the character's best
+    scores: Floats  # (M,)
 
     @property
     def graph(self) -> Ints:
         """(4, M) as a `Lattice` takes them."""
-        return self.columns[:4, : len(self.scores)]
+        return self.columns[:LABEL_ROW, : len(self.scores)]
 
     @property
     def starts(self) -> Ints:
-        return self.columns[0, : len(self.scores)]
+        return self.columns[START_ROW, : len(self.scores)]
 
     @property
     def labels(self) -> Ints:
-        return self.columns[4, : len(self.scores)]
+        return self.columns[LABEL_ROW, : len(self.scores)]
 
 
 def list_nodes(
@@ -48,7 +50,10 @@ def list_nodes(
     beams: tuple[float, float],
     gold: Ints = _NO_GOLD,
 ) -> Nodes:
-    """Keep the (N,) `gold` labels, and those near the best: first alone, then with the path so far."""
+    """The nodes of the (N,) `gold` labels, and of the labels that are within the `beams` of the best.
+
+    A node covers a character, or all of a URL or number. Its score is relative to that character's best.
+    """
     lists = (inventory.table, inventory.candidate_offsets, inventory.candidates, len(inventory.tags))
     room = 12 * len(table) + 256
     while True:
@@ -97,8 +102,13 @@ def _list_nodes(
         if table[i, KIND] <= BREAK:
             if count == len(node_scores):
                 return -1
-            nodes[0, count], nodes[1, count], nodes[2, count], nodes[3, count] = i, i + 1, 3 * tags, 2 * tags
-            nodes[4, count], node_scores[count] = NO_LABEL, 0
+            (
+                nodes[START_ROW, count],
+                nodes[END_ROW, count],
+                nodes[LEFT_ROW, count],
+                nodes[RIGHT_ROW, count],
+            ) = i, i + 1, 3 * tags, 2 * tags
+            nodes[LABEL_ROW, count], node_scores[count] = NO_LABEL, 0
             if len(gold):
                 gold[i] = NO_LABEL
             count += 1
@@ -157,8 +167,11 @@ def _list_nodes(
             # A user word needs a way on, and so does the gold path where its next label is unknown.
             way_on = (len(gold) > 0 or edges[i] >= AT_USER_WORD) and found[near[k]] == best_beginning
             if reach[k] >= floor or label == wanted or way_on:
-                nodes[0, count], nodes[1, count], nodes[4, count] = i, end, label
-                nodes[2, count], nodes[3, count] = labels[label, LEFT] + opens, labels[label, RIGHT]
+                nodes[START_ROW, count], nodes[END_ROW, count], nodes[LABEL_ROW, count] = i, end, label
+                nodes[LEFT_ROW, count], nodes[RIGHT_ROW, count] = (
+                    labels[label, LEFT] + opens,
+                    labels[label, RIGHT],
+                )
                 node_scores[count] = found[near[k]] - best
                 states[before], paths[before] = labels[label, RIGHT], reach[k] - farthest
                 has_gold |= label == wanted

@@ -1,6 +1,6 @@
 """From the best path to tokens, each with its reading."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, compress
 from operator import itemgetter, not_
 from typing import Any, NamedTuple
@@ -12,15 +12,14 @@ from ..features.units import Units
 from ..kernels.compiling import int64, kernel, lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Analysis, Table
 from ..korean.cleaning import BREAK, SYLLABLE
-from ..korean.spelling import Label, Morpheme, join_pieces
-from ..korean.tagset import SPACE_TAG, conjugates, universal_pos
+from ..korean.tagset import SPACE_TAG, Morpheme, conjugates, universal_pos
 from ..korean.tokens import Bounds, whitespace_token_start
-from .inventory import AS_TYPED, Inventory
-from .nodes import Ints, Nodes
+from .nodes import END_ROW, START_ROW, Ints, Nodes
 
 Longs = NDArray[np.int64]
 Odds = NDArray[np.float64]
 SENTENCE_START, _KEY, _FIRST_STEP, _END_STEP = range(2, 6)  # rows of `Tokens.rows`
+CONTINUING, IDENTITY, PLAIN_TAG = range(3)  # rows of `Candidates.marks`
 _MORPHEMES = itemgetter(0)  # of a Reading
 _CACHED_READINGS = 50_000
 
@@ -40,6 +39,17 @@ class Reading(NamedTuple):
         form, tag = morphemes[0]
         lemma = form + "다" if conjugates(tag) else form
         return cls(morphemes, "+".join(tag for _, tag in morphemes), universal_pos(tag), lemma, label, id)
+
+
+class Candidates(NamedTuple):
+    """A batch's lattice, and how to read tokens from its M nodes."""
+
+    nodes: Nodes
+    # (3, M): whether a node continues the token before it; a number that is equal for equal morphemes;
+    # and its tag if its one form and its lemma are the text itself, or else -1.
+    marks: Ints
+    slots: int  # positions for each unit
+    spell_out: Callable[[str, list[int]], Reading]  # a token's reading, from the whole text and its nodes
 
 
 class Path(NamedTuple):
@@ -95,18 +105,19 @@ def places_of_none(values: list[Any]) -> list[int]:
 class TokenReader:
     """Spelling out morphemes needs Python, so each distinct token is spelled once and remembered."""
 
-    def __init__(self, inventory: Inventory, user_labels: Sequence[tuple[Label, str, str]]) -> None:
-        self._inventory, self._user_labels = inventory, user_labels
-        self._as_typed = {key: Reading.of((("", tag),)) for key, tag in enumerate(inventory.tags)}
-        self._as_typed[len(inventory.tags)] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
+    def __init__(self, tags: Sequence[str]) -> None:
+        self._as_typed = {key: Reading.of((("", tag),)) for key, tag in enumerate(tags)}
+        self._as_typed[len(tags)] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
         self._readings = dict(self._as_typed)
 
-    def read(self, analysis: Analysis, first: int, units: Units, nodes: Nodes, path: Path) -> Tokens:
+    def read(
+        self, analysis: Analysis, first: int, units: Units, candidates: Candidates, path: Path
+    ) -> Tokens:
         """A token for each run of the path, and for whitespace. `units` are of the texts from `first` on."""
         table, offsets = units.values, np.empty(len(units.offsets), np.int64)
         rows, confidences = np.empty((6, len(table)), np.int64), np.empty(len(table), np.float32)
         texts = (table, units.offsets, analysis.typed, analysis.bases, first)
-        labels = (nodes.columns, self._inventory.table, len(self._inventory.tags))
+        labels = (candidates.nodes.columns, candidates.marks, candidates.slots, len(self._as_typed) - 1)
         count = _cut_tokens(*texts, *labels, path.nodes, path.runs, path.odds, offsets, rows, confidences)
         rows, confidences = rows[:, :count].copy(), confidences[:count]
         keys = rows[_KEY].tolist()
@@ -118,29 +129,18 @@ class TokenReader:
             if keys[t] not in known:
                 text = analysis.texts[first + int(offsets.searchsorted(t, "right")) - 1]
                 run = path.nodes[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
-                known[keys[t]] = self._spell_out(text, table, nodes, run)
+                known[keys[t]] = candidates.spell_out(text, run.tolist())
             readings[t] = known[keys[t]]
         return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
 
-    def _spell_out(self, text: str, table: Table, nodes: Nodes, run: Ints) -> Reading:
-        parts, entity = [], ("", "")
-        inventory = self._inventory.labels
-        for m in run.tolist():
-            start, end, _, _, index = nodes.columns[:, m].tolist()
-            if index < len(inventory):
-                label = inventory[index]
-            else:
-                label, *entity = self._user_labels[index - len(inventory)]  # type: ignore[assignment]
-            pieces = label.pieces
-            if not label.char:
-                rows = table[start:end].tolist()
-                form = "".join(
-                    chr(r[CHAR]) if r[KIND] == SYLLABLE else text[r[START] : r[END]]
-                    for r in rows[: len(rows) - (rows[-1][KIND] <= BREAK)]
-                )
-                pieces = ((form, pieces[0][1]),)
-            parts.append((label.continues, pieces))
-        return Reading.of(join_pieces(parts), *entity)
+
+def typed_form(text: str, rows: Table) -> str:
+    """The text of some units, less a space after them. Syllables come back composed."""
+    units = rows.tolist()
+    return "".join(
+        chr(unit[CHAR]) if unit[KIND] == SYLLABLE else text[unit[START] : unit[END]]
+        for unit in units[: len(units) - (units[-1][KIND] <= BREAK)]
+    )
 
 
 @kernel
@@ -157,7 +157,8 @@ def _cut_tokens(
     bases: Longs,
     first_text: int,
     nodes: Ints,
-    labels: Ints,
+    marks: Ints,
+    slots: int,
     whitespace_key: int,
     path: Ints,
     runs: Longs,
@@ -167,20 +168,19 @@ def _cut_tokens(
     confidences: NDArray[np.float32],
 ) -> int:
     """Fill `offsets`, `rows` and `confidences` as in `Tokens`. Returns the number of tokens."""
-    starts, ends, left, node_labels = nodes[0], nodes[1], nodes[2], nodes[4]
+    starts, ends = nodes[START_ROW], nodes[END_ROW]
     offsets[0] = count = run = 0
     for text in range(len(unit_offsets) - 1):
         last_unit = unit_offsets[text + 1]
         typed = all_typed[bases[first_text + text] :]
-        while run < len(odds) and starts[path[runs[run]]] < last_unit:
+        while run < len(odds) and starts[path[runs[run]]] < last_unit * slots:
             first, p = runs[run], runs[run + 1]
-            unit = int64(starts[path[first]])
+            unit = int64(starts[path[first]]) // slots
             key, as_typed = np.uint64(0x243F6A8885A308D3), True
             for step in range(first, p):
-                label = node_labels[path[step]]
-                as_typed &= 0 <= label < len(labels) and labels[label, AS_TYPED] != 0
-                key = _mixed(key, int64(label))
-            end = int64(ends[path[p - 1]])
+                as_typed &= marks[PLAIN_TAG, path[step]] >= 0
+                key = _mixed(key, int64(marks[IDENTITY, path[step]]))
+            end = int64(ends[path[p - 1]]) // slots
             spaced = table[end - 1, KIND] <= BREAK
             if end - spaced > unit:
                 rows[0, count], rows[1, count] = table[unit, START], table[end - 1 - spaced, END]
@@ -190,7 +190,7 @@ def _cut_tokens(
                     key = _mixed(key, int64(table[i, CHAR]))
                 for i in range(rows[0, count], rows[1, count]):
                     key = _mixed(key, int64(typed[i]))
-                tag = left[path[first]] // 3
+                tag = marks[PLAIN_TAG, path[first]]
                 rows[_KEY, count] = tag if as_typed else int64(key >> np.uint64(4) | np.uint64(1 << 20))
                 rows[_FIRST_STEP, count], rows[_END_STEP, count], confidences[count] = first, p, odds[run]
                 count += 1

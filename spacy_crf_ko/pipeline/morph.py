@@ -22,12 +22,13 @@ from ..features.table import Floats
 from ..features.units import Units
 from ..formats.user_words import UserWord, phrase_words, read_user_words
 from ..korean.spelling import Label
-from ..morphology.decoder import Decoder, Decoding
+from ..morphology.decoder import Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
 from ..morphology.matching import Spellings
-from ..morphology.nodes import NO_LABEL, Ints
-from ..morphology.tokens import Tokens
+from ..morphology.nodes import NO_LABEL, Edges, Ints
+from ..morphology.syllable_decoder import SyllableDecoder
+from ..morphology.tokens import Candidates, Tokens
 from .base import CrfPipe, require_same_text
 from .docs import analysis_of, read_docs
 from .draft import Draft
@@ -35,6 +36,7 @@ from .morph_gold import gold_labels
 from .transitions import Transitions
 from .user_entities import settle_user_words
 
+NO_MORPHEMES = "{} found no morphemes in its training data: give it KLUE-DP or CoNLL-U."
 _compiling = threading.Lock()
 
 
@@ -56,7 +58,7 @@ class CrfMorphologizer(CrfPipe):
         self.margin = margin
         self._words: dict[tuple[str, str], UserWord] = {}  # by word and tag
         self._uncompiled: list[UserWord] = []
-        self._decoder: Decoder | None = None
+        self._decoder: Any = None
 
     @property
     def label_data(self) -> Any:
@@ -94,7 +96,7 @@ class CrfMorphologizer(CrfPipe):
         return len(words)
 
     def _tags(self) -> list[str]:
-        if "inventory" not in self.cfg:
+        if not self.cfg["labels"]:
             raise InputError(f"{self.name} has no weights: train it, or use spacy_crf_ko.load().")
         return self.cfg["labels"]
 
@@ -108,23 +110,24 @@ class CrfMorphologizer(CrfPipe):
                 self._decoder = None
 
     @property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> SyllableDecoder:
         decoder = self._decoder
         if decoder is not None and not self._uncompiled:
             return decoder
         with _compiling:
             if self._decoder is None:
                 self._tags()
-                self._uncompiled, decoder = (
-                    list(self._words.values()),
-                    Decoder(Inventory(self.cfg["inventory"])),
-                )
-                decoder.set_transitions(self.transitions.scores, self.cfg["temperature"])
-                self._decoder = decoder
+                self._uncompiled = list(self._words.values())
+                self._decoder = self._new_decoder()
             if self._uncompiled:
                 self._decoder.dictionary.add(self._uncompiled)
                 self._uncompiled = []
             return self._decoder
+
+    def _new_decoder(self) -> Any:
+        decoder = SyllableDecoder(Inventory(self.cfg["inventory"]))
+        decoder.set_transitions(self.transitions.scores, self.cfg["temperature"])
+        return decoder
 
     def refresh(self) -> None:
         if self._decoder is not None:
@@ -146,21 +149,21 @@ class CrfMorphologizer(CrfPipe):
                 for pair in zip(word, spelled, strict=True):
                     counts[pair] += count
             if not counts:
-                raise InputError(
-                    f"{self.name} found no morphemes in its training data: give it KLUE-DP or CoNLL-U."
-                )
+                raise InputError(NO_MORPHEMES.format(self.name))
             labels = learn_inventory(counts, min_count)
         self.cfg["inventory"], self.cfg["labels"], self._decoder = labels, labels["tags"], None
         self.transitions = Transitions(2 * len(self.labels), 3 * len(self.labels))
         self.initialize_emitter(len(self.decoder.inventory.columns), get_examples(), nlp)
 
+    def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Candidates:
+        """The lattice of some texts. A wide one keeps less likely readings too."""
+        return self.decoder.candidates(units, self.emit(units), edges, is_wide)
+
     def annotate(self, draft: Draft) -> None:
         decoder, edges, parts = self.decoder, draft.edges(), []
         for first, start, window in self.windows(draft.units):
-            scores, own_edges = self.emit(window), edges[start : start + len(window.values)]
-            decoding = decoder.decode(
-                draft.analysis, first, window, scores, own_edges, draft.wants_confidences
-            )
+            candidates = self.candidates(window, edges[start : start + len(window.values)])
+            decoding = decoder.decode(draft.analysis, first, window, candidates, draft.wants_confidences)
             parts.append((first, decoding.tokens))
         draft.set_tokens(Tokens.join(parts, len(draft.texts)))
         if self._words:
@@ -184,17 +187,17 @@ class CrfMorphologizer(CrfPipe):
         """A function that gives the tokens' confidences at the present temperature, and which are right."""
         draft = read_docs([example.predicted for example in examples], self.binding)
         analysis, units = draft.analysis, draft.units
-        scores = self.emit(units)
+        candidates = self.candidates(units, np.zeros(len(units), np.uint8))
 
         def decode() -> Decoding:
             self.refresh()
-            return self.decoder.decode(analysis, 0, units, scores, np.zeros(len(units), np.uint8))
+            return self.decoder.decode(analysis, 0, units, candidates)
 
         decoding = decode()
         path = decoding.path.nodes[: decoding.path.runs[len(decoding.path.odds)]]
-        wanted = self._gold(examples, units)[decoding.nodes.starts[path]]
+        wanted = self._gold(examples, units)[candidates.nodes.starts[path]]
         wrong, unknown = (
-            np.append(0, flags.cumsum()) for flags in (wanted != decoding.nodes.labels[path], wanted < 0)
+            np.append(0, flags.cumsum()) for flags in (wanted != candidates.nodes.labels[path], wanted < 0)
         )
         first, end = decoding.tokens.runs
         judged = (unknown[first] == unknown[end]) & (first < end)

@@ -1,5 +1,6 @@
 """Morphemes and search terms for plain strings, with no Docs and no entities."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
@@ -13,6 +14,9 @@ from ..bundled import open_pipeline
 from ..errors import InputError
 from ..formats.user_words import UserWord
 from ..korean.headwords import Piece, find_headwords
+from ..korean.joining import join_morphemes
+from ..korean.tagset import Morpheme
+from ..morphology.tokens import Tokens
 from ..pipeline.docs import layout_of
 from ..pipeline.draft import Draft
 from ..pipeline.morph import CrfMorphologizer
@@ -22,6 +26,7 @@ from .terms import find_nouns, find_terms, fold
 
 Texts = str | Iterable[str]
 _BATCH_CHARACTERS = 8000
+_MOST_ANALYSES, _LONGEST_RANKED = 1000, 2000
 LIGHT_VERBS = frozenset(("하다", "못하다", "되다", "있다", "없다", "같다", "대하다", "위하다", "통하다"))
 
 
@@ -75,6 +80,29 @@ class Analyzer:
         stops = stop_words if stop_words is LIGHT_VERBS else set(map(fold, _several(stop_words)))
         return self._map(partial(_terms, self._morph.binding, prefixes, stops, offsets, negation), text)
 
+    def analyses(self, text: Texts, n: int = 5) -> list[Any]:
+        """Up to `n` analyses, the likeliest first. Each is pairs as from `pos`, and a probability."""
+        if not (isinstance(n, int) and 1 <= n <= _MOST_ANALYSES):
+            raise InputError(f"n is a whole number from 1 to {_MOST_ANALYSES}, not {n!r}.")
+        if not isinstance(text, str):
+            return [self.analyses(one, n) for one in _strings(text)]
+        if len(text) > _LONGEST_RANKED:
+            raise InputError(
+                f"A text of {len(text):,} characters is too long to rank: give one sentence at a time."
+            )
+        morph, draft = self._morph, Draft([text], self._morph.binding, layout_of(self._morph.vocab))
+        candidates = morph.candidates(draft.units, draft.edges(), is_wide=True)
+        found: dict[tuple[Morpheme, ...], float] = defaultdict(float)
+        # Two paths may cut the same morphemes into different tokens.
+        for tokens, probability in morph.decoder.ranked(draft.analysis, candidates, 2 * n):
+            found[tuple(_pairs(False, next(_pieces([text], tokens))))] += probability
+        ranked = sorted(found.items(), key=lambda item: -item[1])[:n]
+        return [(list(pairs), min(probability, 1.0)) for pairs, probability in ranked]
+
+    def join(self, morphemes: Iterable[Morpheme | str]) -> str:
+        """The text of (form, tag) pairs, or of strings such as 걷/VV. Verbs conjugate and particles agree."""
+        return join_morphemes(map(_morpheme, morphemes))
+
     def add_word(self, word: str, tag: str = "", weight: float = 0.0) -> None:
         """Teach a word, by default a proper noun."""
         self._own_morph().add_word(word, tag, weight=weight)
@@ -101,15 +129,8 @@ class Analyzer:
         draft = Draft(texts, self._morph.binding, layout_of(self._morph.vocab))
         draft.wants_confidences = draft.wants_sentences = False
         self._morph.annotate(draft)
-        tokens = draft.tokens
-        assert tokens is not None
-        (starts, ends), offsets = tokens.bounds.tolist(), tokens.offsets.tolist()
-        for text, first, last in zip(texts, offsets, offsets[1:], strict=False):
-            yield [
-                (form or text[starts[t] : ends[t]], tag, starts[t], ends[t])
-                for t in range(first, last)
-                for form, tag in tokens.readings[t].morphemes
-            ]
+        assert draft.tokens is not None
+        return _pieces(texts, draft.tokens)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._model, self._morph.user_words, self.n_jobs
@@ -118,6 +139,25 @@ class Analyzer:
         self._model, words, self.n_jobs = state
         self._borrowed = self._model is None
         self._morph = _bundled(words) if self._borrowed else _with_words(_morphologizer(self._model), words)
+
+
+def _pieces(texts: list[str], tokens: Tokens) -> Iterator[list[Piece]]:
+    (starts, ends), offsets = tokens.bounds.tolist(), tokens.offsets.tolist()
+    for text, first, last in zip(texts, offsets, offsets[1:], strict=False):
+        yield [
+            (form or text[starts[t] : ends[t]], tag, starts[t], ends[t])
+            for t in range(first, last)
+            for form, tag in tokens.readings[t].morphemes
+        ]
+
+
+def _morpheme(given: Any) -> Morpheme:
+    match given.rpartition("/")[::2] if isinstance(given, str) else given:
+        case (str(form), str(tag)) if form and tag:
+            return form, tag
+    raise InputError(
+        f"join takes a list of (form, tag) pairs or of strings such as 걷/VV, and {given!r} is neither."
+    )
 
 
 # Named functions, as they may be sent to another process.

@@ -17,6 +17,7 @@ from ..features.units import Units
 from ..formats.atomic import atomic_folder
 from ..korean.analysis import analyse_all
 from ..pipeline.base import CrfPipe
+from ..pipeline.morph_words import WordMorphologizer
 from .calibration import calibrate
 
 _PARTS = ("cfg", "model", "words")  # the files in the folder of a component
@@ -32,6 +33,9 @@ def finish_pipeline(
     docs = list(docs) if len(tables) > 1 else docs
     for pipe, shim in tables:
         shim.compact(map(partial(_units, pipe), minibatch(docs, 1000)), features, _STEP)
+    for _, pipe in components:
+        if isinstance(pipe, WordMorphologizer):
+            pipe.compact()
     return {
         name: calibrate(pipe, held_out) for name, pipe in components if held_out and hasattr(pipe, "judge")
     }

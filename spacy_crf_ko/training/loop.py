@@ -99,12 +99,12 @@ class Loop:
     def epochs(self, stage: Stage) -> Iterator[float]:
         """Train, and yield each epoch's loss. The caller may score the component in between, or stop."""
         pipe, mixture, optimizer = self.pipe, self.mixture(stage.corpora), self.nlp.create_optimizer()
-        shims = feature_shims(pipe.model)
+        shims = [shim for layer in pipe.model.walk() for shim in layer.shims if hasattr(shim, "learn_rate")]
         rates = [stage.learn_rate or shim.learn_rate for shim in shims]
         if stage.margin is not None:
             pipe.margin = stage.margin
         if stage.evidence is not None:
-            for shim in shims:
+            for shim in feature_shims(pipe.model):
                 shim.admission.evidence = stage.evidence
         done, total = 0, stage.epochs * len(mixture)
         for _ in range(stage.epochs):

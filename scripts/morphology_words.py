@@ -1,0 +1,83 @@
+"""The word list of the bundled morphology, with a vector for each content word."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+from dictionary_labels import Dictionary, Sentence, mecab_words
+from label_with_kiwi import WITH_TYPOS
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.linalg import svds
+
+from spacy_crf_ko.korean.spelling import cleaned
+from spacy_crf_ko.korean.tagset import Morpheme
+from spacy_crf_ko.morphology.word_counts import Knowledge, count_tokens, learn_word_list
+from spacy_crf_ko.morphology.word_list import FROM_DICTIONARY, FROM_MECAB, WordList
+
+CONTENT = ("NNG", "NNP", "VV", "VA", "MAG", "XR")
+DIMENSIONS, VECTOR_WORDS, WINDOW = 64, 40_000, 5
+MIN_COUNT = 2
+
+
+def word_vectors(sentences: Sequence[Sentence]) -> tuple[list[Morpheme], NDArray[np.int8]]:
+    """The singular vectors of the positive mutual information between nearby words. Verbs come first."""
+    counts = Counter(
+        m for sentence in sentences for _, morphemes in sentence for m in morphemes if m[1] in CONTENT
+    )
+    words = sorted((word for word, _ in counts.most_common(VECTOR_WORDS)), key=lambda word: word[1][0] != "V")
+    rows, size = {word: row for row, word in enumerate(words)}, len(words)
+    gap = [size] * WINDOW
+    text = np.fromiter(
+        chain.from_iterable(
+            [rows[m] for _, morphemes in s for m in morphemes if m in rows] + gap for s in sentences
+        ),
+        np.int32,
+    )
+    near = csr_array((size, size), dtype=np.float32)
+    for distance in range(1, WINDOW + 1):
+        both = (text[:-distance] < size) & (text[distance:] < size)
+        pairs = text[:-distance][both], text[distance:][both]
+        near += coo_array((np.full(both.sum(), distance**-0.5, np.float32), pairs), (size, size)).tocsr()
+    near = (near + near.T).tocoo()
+    totals = near.sum(axis=1)
+    smoothed = totals**0.75 / (totals**0.75).sum()
+    information = np.log(near.data / totals[near.row] / smoothed[near.col]).clip(0)
+    near.data = (information * near.data / (near.data + 0.5)).astype(np.float32)  # one sighting says little
+    left, strengths, _ = svds(near.tocsr(), DIMENSIONS + 1, tol=0.01, rng=0)
+    vectors = (left * strengths**0.5)[
+        :, np.argsort(-strengths)[1:]
+    ]  # the first only tells how common a word is
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    return words, np.rint(vectors * 127).astype(np.int8)
+
+
+def _counted(corpora: Iterable[Iterable[Sentence]]) -> Counter:
+    counts = Counter(chain.from_iterable(chain.from_iterable(corpora)))
+    total: Counter = Counter()
+    for (text, morphemes), count in counts.items():
+        total[cleaned(text), morphemes] += count
+    return total
+
+
+def build_word_list(
+    corpora: Mapping[str, Sequence[Sentence]], definitions: Sequence[Sentence], dictionary: Dictionary
+) -> WordList:
+    """The `definitions` are not trained on: they only show what words mean."""
+    listed, from_mecab = dictionary.words(), mecab_words()
+    sources = dict.fromkeys(from_mecab, FROM_MECAB) | dict.fromkeys(listed, FROM_DICTIONARY)
+    tokens = count_tokens(_counted(corpora.values()))
+    roots = {morphemes[0][0] for _, morphemes in tokens if morphemes[0][1] in ("NNG", "MAG")}
+    extra = [
+        word
+        for word in sorted(sources)
+        if len(dictionary.parts(word)) == 1 and not (word[0][-1] == "하" and word[0][:-1] in roots)
+    ]
+    well_spelled: Counter[str] = Counter()
+    for (text, _), count in _counted(
+        c for name, c in corpora.items() if name not in WITH_TYPOS and "ksl" not in name
+    ).items():
+        well_spelled[text] += count
+    vectors = word_vectors([*chain.from_iterable(corpora.values()), *definitions])
+    return learn_word_list(tokens, well_spelled, MIN_COUNT, Knowledge(sources, extra, *vectors))

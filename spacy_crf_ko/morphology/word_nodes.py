@@ -1,0 +1,294 @@
+"""The nodes of a word lattice: every listed word in a batch, and the unlisted words that are worth trying.
+
+Most spellings that match make no sense where they stand. A *gate*, which is a logistic regression on a few
+features, turns those away at once, and no search starts where only they would end.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.index import find_row, home_bucket
+from ..kernels.compiling import inner_kernel, int64, lean_kernel
+from ..kernels.simd import BUCKET, prefetch
+from ..korean.analysis import CHAR, FIRST, KIND, ONLY, PART, PLACE, TAG, Table
+from ..korean.cleaning import BREAK, SYLLABLE
+from ..korean.hashing import EMPTY_HASH, hash_text, mixed
+from .nodes import AT_USER_WORD, MATCH_END, MATCH_START, MATCH_VARIANT, Edges, Ints, node_end, opens_word
+from .word_features import FAULT_BITS, GATE_SLOTS, QUICK_SLOTS, describe_for_gate, describe_fully
+from .word_letters import MUST, NEVER, SLOTS, Letters, run_kind
+from .word_list import NO_ENTRY, Tables, longer_prefix, onward_bit
+from .word_weights import Features, FirstPass, summed
+
+NODE = np.dtype(
+    [
+        ("start", "<i4"),  # positions. A node takes in the space after it.
+        ("end", "<i4"),
+        ("stop", "<i4"),  # the unit after its last character
+        ("head", "<i4"),  # its entry
+        ("tail", "<i4"),  # the entry of the ending that is fused into it, or NO_ENTRY
+        ("word", "<u4"),  # the keys of its first and last morphemes
+        ("last", "<u4"),
+        ("faults", "<u4"),  # the kinds of up to two misspellings, FAULT_BITS each
+        ("left", "<i2"),  # its column and row among the transitions
+        ("right", "<i2"),
+        ("score", "<f4"),
+        ("forward", "<f4"),  # the best score up to and with it
+        ("backward", "<f4"),  # and after it
+        ("before", "<i4"),  # its neighbours on the best path through it, or NO_NODE
+        ("after", "<i4"),
+        ("rival", "<i4"),  # the next in a list of the nodes that end, or later start, at one position
+    ]
+)
+WordNodes = NDArray[np.void]
+NO_NODE = 0  # the first node, which is a break outside every text
+# A search's state: the key of the prefix read so far, where it has got to, and the stem if it is in a tail.
+_STEP = np.dtype([("key", "<i8"), ("position", "<i4"), ("head", "<i4"), ("faults", "<u4")], align=True)
+_AHEAD = 2  # units
+_DEEPEST = 2048
+_MOST_AT_ONCE = 1024  # nodes that start at one unit
+# In characters, or in runs such as ㅋㅋ: of an unlisted word after a space, inside a word, and of symbols.
+_LONGEST, _LONGEST_INSIDE, _LONGEST_SYMBOL = 10, 5, 3
+_LAST_WAY = 4.0  # where every path passes, the gate lets in nodes that trail the best one by this much
+_FIRST_RARE_TAG = 2  # in `open_tags`. The tags from here on need a boundary that MeCab sees too.
+
+
+class UserMatches(NamedTuple):
+    """Where the user's words stand in a batch."""
+
+    rows: Ints  # (matches, 3) first unit, end unit and variant, sorted by first unit
+    first_entry: int  # that of variant 0
+
+
+@cache
+def _open_mecab_tags() -> NDArray[np.uint32]:
+    return np.array([hash_text(tag) for tag in ("NNG", "NNP", "MAG", "IC", "XR", "UNKNOWN")], np.uint32)
+
+
+def list_word_nodes(
+    words: Tables, model: FirstPass, table: Table, edges: Edges, letters: Letters, users: UserMatches
+) -> tuple[WordNodes, Features]:
+    """The scored nodes that a path from the start can reach, sorted by start, after the one called NO_NODE.
+
+    Their features come with them, a row for each.
+    """
+    is_open, steps = model.gate_floor == -np.inf, np.empty(_DEEPEST, _STEP)
+    room = (12 if is_open else 4) * len(table) + _MOST_AT_ONCE + 1
+    while True:
+        nodes, reached = np.empty(room, NODE), np.zeros(len(letters.firsts), np.bool_)
+        features = np.empty((room, QUICK_SLOTS), np.uint32)
+        batch = (table, edges, letters, users, _open_mecab_tags())
+        if count := _list_nodes(words, model, *batch, steps, reached, nodes, features):
+            return nodes[:count], features[:count]
+        room *= 4
+
+
+@lean_kernel
+def _list_nodes(
+    words: Tables,
+    model: FirstPass,
+    table: Table,
+    edges: Edges,
+    letters: Letters,
+    users: UserMatches,
+    open_mecab_tags: NDArray[np.uint32],
+    steps: NDArray[np.void],
+    reached: NDArray[np.bool_],
+    nodes: WordNodes,
+    features: Features,
+) -> int:
+    """Returns the number of nodes, or 0 if they don't fit."""
+    entries, cuts = words.entries, letters.cuts
+    _set(nodes[NO_NODE], 0, 0, NO_ENTRY, NO_ENTRY, 0)
+    for slot in range(QUICK_SLOTS):
+        features[NO_NODE, slot] = 0
+    count, match, farthest, reached[0] = 1, 0, 0, True
+    for start in range(len(table) * SLOTS):
+        unit, first = start // SLOTS, count
+        if start % SLOTS == 0:
+            _fetch_prefixes(words, table, unit + _AHEAD)
+        if not reached[start]:
+            continue
+        if count + _MOST_AT_ONCE > len(nodes):
+            return 0
+        if table[unit, KIND] <= BREAK:
+            _set(nodes[count], start, start + SLOTS, NO_ENTRY, NO_ENTRY, 0)
+            count += 1
+        else:
+            depth = _push(steps, 0, 0, start, NO_ENTRY, 0)
+            while match < len(users.rows) and users.rows[match, MATCH_START] <= unit:
+                head, end = (
+                    users.first_entry + users.rows[match, MATCH_VARIANT],
+                    users.rows[match, MATCH_END] * SLOTS,
+                )
+                if users.rows[match, MATCH_START] * SLOTS == start and count - first < _MOST_AT_ONCE // 2:
+                    if entries[head].fused:
+                        depth = _push(steps, depth, longer_prefix(0, entries[head].fused), end, head, 0)
+                    elif cuts[end // SLOTS] != NEVER:
+                        _set(nodes[count], start, end, head, NO_ENTRY, 0)
+                        count += 1
+                match += 1
+            count = _add_listed(words, letters, steps, depth, start, nodes, count)
+            if start % SLOTS == 0:
+                count = _add_unlisted(words, table, edges, cuts, open_mecab_tags, unit, nodes, first, count)
+        best = np.float32(-np.inf)
+        for index in range(first, count):
+            node = nodes[index]
+            head, tail = entries[node.head], entries[node.tail if node.tail else node.head]
+            node.stop = node.end // SLOTS
+            node.end += (node_end(table, node.stop) - node.stop) * SLOTS
+            node.word ^= head.word
+            node.last = tail.last if head.standing else node.word
+            node.left, node.right = 2 * head.left + opens_word(table, unit), tail.right
+            describe_for_gate(entries, table, node, features, index)
+            node.score = summed(model.gate, features, index, GATE_SLOTS) * model.gate_scale
+            best = max(best, node.score if node.end % SLOTS == 0 else best)
+        floor = min(model.gate_floor, best - _LAST_WAY) if farthest <= start else model.gate_floor
+        found, count = count, first
+        for index in range(first, found):
+            node = nodes[index]
+            is_needed = edges[unit] >= AT_USER_WORD or edges[min(node.stop, len(edges) - 1)] >= AT_USER_WORD
+            if node.score >= floor or is_needed or node.head == NO_ENTRY:
+                for slot in range(QUICK_SLOTS):
+                    features[count, slot] = features[index, slot] if slot < GATE_SLOTS and node.head else 0
+                reached[node.end], farthest = True, max(farthest, node.end if node.end % SLOTS == 0 else 0)
+                nodes[count] = node
+                count += 1
+    # In loops of their own, many weights are on their way from memory at once.
+    for index in range(1, count):
+        if nodes[index].head:
+            describe_fully(entries, table, nodes[index], features, index)
+    for index in range(1, count):
+        nodes[index].score = summed(model.weights, features, index, QUICK_SLOTS) * model.scale
+    return count
+
+
+@inner_kernel
+def _fetch_prefixes(words: Tables, table: Table, unit: int) -> None:
+    """Start loading what the search from this unit will look up."""
+    key = 0
+    for following in range(unit, min(unit + _AHEAD, len(table))):
+        key = longer_prefix(key, int64(table[following, CHAR]))
+        prefetch(words.prefixes, home_bucket(words.prefixes, np.uint64(key)) * BUCKET)
+
+
+@inner_kernel
+def _set(node: np.void, start: int, end: int, head: int, tail: int, faults: int) -> None:
+    node.start, node.end, node.head, node.tail, node.faults = start, end, head, tail, faults
+    node.word = node.last = node.left = node.right = node.stop = node.before = node.after = 0
+
+
+@inner_kernel
+def _push(steps: NDArray[np.void], depth: int, key: int, position: int, head: int, faults: int) -> int:
+    step = steps[depth]
+    step.key, step.position, step.head, step.faults = key, position, head, faults
+    return depth + 1 if depth + 1 < len(steps) else depth
+
+
+@inner_kernel
+def _add_listed(
+    words: Tables,
+    letters: Letters,
+    steps: NDArray[np.void],
+    depth: int,
+    start: int,
+    nodes: WordNodes,
+    count: int,
+) -> int:
+    """Follow each way of reading on from `start` for as long as it is a prefix of a listed spelling."""
+    full = count + _MOST_AT_ONCE // 4
+    while depth:
+        depth -= 1
+        step = steps[depth]
+        key, position, head, faults = step.key, int64(step.position), int64(step.head), int64(step.faults)
+        cut = letters.cuts[position // SLOTS]
+        onward = -1
+        if key:
+            row = find_row(words.prefixes, np.uint64(key))
+            if row == 0:
+                continue
+            onward = int64(words.branches[row].onward)
+            for entry in range(words.branches[row].first, words.branches[row + 1].first):
+                fused = int64(words.entries[entry].fused)
+                if fused:
+                    depth = _push(steps, depth, longer_prefix(0, fused), position, entry, faults)
+                elif cut != NEVER and count < full and not (faults and words.entries[entry].is_name):
+                    _set(nodes[count], start, position, head if head else entry, entry if head else 0, faults)
+                    count += 1
+            if cut == MUST:
+                continue
+        for index in range(letters.firsts[position], letters.firsts[position + 1]):
+            way = letters.ways[index]
+            if onward & onward_bit(int64(way.code)) and not (way.fault and faults >> FAULT_BITS):
+                more = faults << FAULT_BITS | int64(way.fault) if way.fault else faults
+                following = (position // SLOTS + 1) * SLOTS + int64(way.slot)
+                depth = _push(steps, depth, longer_prefix(key, int64(way.code)), following, head, more)
+    return count
+
+
+@inner_kernel
+def _mecab_cuts(table: Table, unit: int) -> bool:
+    return (
+        table[unit, PLACE] == FIRST
+        or table[unit, PLACE] == ONLY
+        or table[unit, PART] != table[unit - 1, PART]
+    )
+
+
+@inner_kernel
+def _add_unlisted(
+    words: Tables,
+    table: Table,
+    edges: Edges,
+    cuts: NDArray[np.uint8],
+    open_mecab_tags: NDArray[np.uint32],
+    unit: int,
+    nodes: WordNodes,
+    first: int,
+    count: int,
+) -> int:
+    """Add words that the list lacks. The listed ones from this unit are nodes[first:count].
+
+    Hangul is tried at any length after a space, and inside a word only between MeCab's boundaries.
+    """
+    kind, listed = run_kind(table, unit), count
+    is_free = kind != SYLLABLE or cuts[unit] == MUST or table[unit - 1, KIND] != SYLLABLE
+    is_open = False
+    if not is_free and _mecab_cuts(table, unit):
+        for tag in open_mecab_tags:
+            is_open |= table[unit, TAG] == tag
+    has_way_on = False
+    for index in range(first, listed):
+        has_way_on |= nodes[index].end % SLOTS == 0
+    longest = _LONGEST_SYMBOL if kind != SYLLABLE else _LONGEST if is_free else _LONGEST_INSIDE
+    if has_way_on and not (is_free or is_open or edges[unit] >= AT_USER_WORD):
+        return count
+    form, end = EMPTY_HASH, unit
+    for _ in range(longest):
+        piece = end
+        while end == piece or cuts[end] == NEVER:
+            form, end = mixed(form, int64(table[end, CHAR])), end + 1
+        closes = cuts[end] == MUST or run_kind(table, end) != kind
+        agrees = closes or _mecab_cuts(table, end)
+        if is_free or (is_open and agrees) or not has_way_on or (not closes and edges[end] >= AT_USER_WORD):
+            taken, is_common = 0, False
+            for index in range(first, listed):
+                node = nodes[index]
+                if node.end == end * SLOTS and not node.faults:
+                    taken |= 1 << words.entries[node.head].tag % 63
+                    is_common |= words.entries[node.head].is_common != 0
+            for rank in range(words.open_tags.shape[1]):
+                head = words.open_tags[kind, rank]
+                is_spare = taken or not (is_free and agrees and end > unit + 1)
+                if head == NO_ENTRY or is_common or (rank >= _FIRST_RARE_TAG and is_spare):
+                    break
+                if not taken >> words.entries[head].tag % 63 & 1:
+                    _set(nodes[count], unit * SLOTS, end * SLOTS, int64(head), NO_ENTRY, 0)
+                    nodes[count].word = form
+                    count += 1
+            has_way_on = True
+        if closes:
+            break
+    return count
