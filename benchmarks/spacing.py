@@ -1,5 +1,6 @@
-"""Word spacing beside Kiwi's: word F1 and speed on the text of KLUE-DP dev, on one thread."""
+"""Word spacing beside Kiwi's: word F1 and speed on the text of KLUE-DP dev and others, on one thread."""
 
+import gzip
 import random
 from functools import partial
 
@@ -29,12 +30,15 @@ def main() -> None:
     speeds = peers.race(runs, without_spaces(texts, 1))
     for name, speed in speeds.items():
         print(f"{name}: {speed:,.0f} characters a second, {speed / speeds['Kiwi']:.1f}x Kiwi")
-    for share in (1, 0.5, 0):
-        given = without_spaces(texts, share)
+    books = [record.text for record in read_records(args.data / "ud-korean-kaist/test.conllu")]
+    lines = gzip.decompress((args.data / "krdict/test.tsv.gz").read_bytes()).decode().splitlines()
+    others = ("books", books, 1.0), ("dictionary", [line.split("\t")[-1] for line in lines[1::4]], 1.0)
+    for genre, gold, share in (*(("KLUE-DP", texts, share) for share in (1, 0.5, 0)), *others):
+        given = without_spaces(gold, share)
         ours, theirs = (
-            100 * score_words(runs[name](given), texts).fscore for name in ("space(texts)", "Kiwi")
+            100 * score_words(runs[name](given), gold).fscore for name in ("space(texts)", "Kiwi")
         )
-        print(f"{share:.0%} of the spaces removed: word F1 {ours:.1f}, Kiwi {theirs:.1f}")
+        print(f"{genre}, {share:.0%} of the spaces removed: word F1 {ours:.1f}, Kiwi {theirs:.1f}")
 
 
 if __name__ == "__main__":
