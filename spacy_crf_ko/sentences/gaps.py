@@ -7,6 +7,7 @@ before (the anchor), the marks that trail it, and the word after, all from MeCab
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..features.units import Schema, Units
 from ..kernels.compiling import int64, lean_kernel
@@ -38,11 +39,12 @@ _LINE_START = 4  # `setting` is this, or the stop before the anchor's word
 _SHAPE_LENGTH = 5
 _TYPED_DOTS = (0x119E, 0x11A2)  # old vowels, which phone keypads give for one dot and for two
 
+Roles = NDArray[np.uint8]  # by code point
 # What a character can do at a gap, as flags.
 _ENDS, _ENDS_UNSPACED, _OPENS_ITEM, _OPENS = 1, 2, 4, 8
 
 
-def _roles() -> Table:
+def _roles() -> Roles:
     roles = np.zeros(0x10000, np.uint8)
     for tail in "ㅁㅇ":  # 있음, 빠름; 좋아용, 했당
         roles[FIRST_SYLLABLE + TAILS.index(tail) : FIRST_SYLLABLE + 11172 : len(TAILS)] = _ENDS
@@ -69,7 +71,7 @@ def gap_units(analysis: Analysis) -> Units:
 
 
 @lean_kernel
-def _describe_gaps(table: Table, units: Offsets, roles: Table, rows: Table, offsets: Offsets) -> int:
+def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offsets: Offsets) -> int:
     """Fill `rows` and `offsets` as in `Units`. Returns the number of rows."""
     offsets[0] = count = 0
     for text in range(len(units) - 1):

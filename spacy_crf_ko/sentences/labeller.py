@@ -22,7 +22,8 @@ class Labeller:
         saved = srsly.read_msgpack(path)
         self._templates = Templates(saved["templates"], schema)
         self._table = WeightTable.from_dict(saved["table"])
-        self._chain = Chain(*(np.array(part, np.float32) for part in saved["transitions"]))
+        transitions, start, end = (np.array(part, np.float32) for part in saved["transitions"])
+        self._chain = Chain(transitions, start, end)
 
     def scores(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
