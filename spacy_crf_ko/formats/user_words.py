@@ -106,13 +106,12 @@ def _json_line(path: str | Path, number: int, line: str) -> tuple[int, Any]:
 
 def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
     """(line number, entry) for each entry of a file."""
-    text = read_text(path)
-    numbered = enumerate(text.split("\n"), 1)
-    if _JSON_OBJECT.match(text):
-        return phrase_words((_json_line(path, *pair) for pair in numbered if pair[1].strip()), f"{path}:")
-    if _JSON_ARRAY.match(text):
-        return phrase_words(enumerate(_json_line(path, 1, text)[1], 1), f"{path}: pattern ")
+    numbered = enumerate(read_text(path).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip(" \t,;|") and not _COMMENT.match(line)]
+    if _JSON_ARRAY.match(text := "\n".join(line for _, line in lines)):
+        return phrase_words(enumerate(_json_line(path, lines[0][0], text)[1], 1), f"{path}: pattern ")
+    if any(_JSON_OBJECT.match(line) for _, line in lines[:10]):
+        return phrase_words((_json_line(path, *numbered_line) for numbered_line in lines), f"{path}:")
     separator = _separator([line for _, line in lines[:1000] if not line.startswith("#")] or ["\t"])
     rows = [(number, fields) for number, line in lines if (fields := _split(line, separator))]
     all_tagged = all(len(fields) > 1 for _, fields in rows if not fields[0].startswith("#"))
