@@ -75,7 +75,7 @@ workflows:
   shared-transformer: [prepare, train-shared-transformer]
   best: [prepare, train-ner, train-transformer, combine-best]
   tagger: [train-tagger]
-  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-things, bundle-spacer, bundle-sentences, bundle-label, bundle-morph, bundle-assemble, bundle-kinds]
+  bundle: [prepare, prepare-raw, train-ner, bundle-teach, bundle-lexicon, bundle-first-ner, bundle-ner, bundle-things, bundle-spacer, bundle-sentences, bundle-label, bundle-morph, bundle-assemble, bundle-kinds, bundle-judge]
   sample: [prepare-sample, train-ner, train-morph, assemble, evaluate, package]
 
 commands:
@@ -301,3 +301,15 @@ commands:
       - python scripts/train_kinds.py --data "${vars.data}"
     deps: [spacy_crf_ko/model/crf_ner, corpus/konec-forms.txt, corpus/recent-things.txt]
     outputs: [spacy_crf_ko/model/kinds]
+
+  - name: bundle-judge
+    help: Fit the model with which `redact` tells names from ordinary words.
+    script:
+      - >-
+        python scripts/sample_raw.py "${vars.data}/raw/kowiki.txt.gz" "${vars.data}/raw/nsmc.txt.gz"
+        "${vars.data}/raw/comments.txt.gz" "${vars.data}/raw/chat.txt.gz"
+        --unlike "${vars.data}/klue-ner/dev.tsv" "${vars.data}/klue-dp/dev.tsv" --characters 7000000 --output work/judge-raw.txt
+      - python scripts/fill_chat_templates.py work/judge-chat.jsonl --sentences 30000
+      - python scripts/train_name_judge.py --data "${vars.data}" --raw work/judge-raw.txt --chat work/judge-chat.jsonl
+    deps: [corpus/privacy-templates.txt, corpus/privacy-words.txt, corpus/chat-templates.txt, corpus/chat-words.txt]
+    outputs: [spacy_crf_ko/privacy/name_judge.npz]

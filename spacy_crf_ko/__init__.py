@@ -7,6 +7,7 @@ from typing import Any
 _PUBLIC = {
     "AnalyzeBatch": "jobs.mapper",
     "Analyzer": "search.analyzer",
+    "RedactionReport": "privacy.review",
     "blank": "bundled",
     "load": "bundled",
     "make_example": "training.examples",

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
         assert language in ("python", "sh", "console", "text", "ini", "json", "dockerfile")
         if language == "python" and "local_ray" in code:  # Ray keeps its settings for the life of a process
             subprocess.run([sys.executable, "-c", code], check=True)
-        elif language == "python":
+        elif language == "python" and ("presidio" not in code or find_spec("presidio_analyzer")):
             exec(compile(code, page.name, "exec"), namespace)
         elif language == "sh":
             run_shell(code, capsys)

@@ -52,7 +52,7 @@ class Tally:
             self.records += len(result.lines)
             self.faults += len(result.faults)
             untold += result.faults
-            if self.records:
+            if self.records or not untold:
                 for fault in untold:
                     print(f"Left out: {printable(fault)}", file=sys.stderr)
                 untold.clear()

@@ -16,10 +16,12 @@ _BUILDING = (
     "(?:아파트|빌라|빌딩|타워|오피스텔|맨션|하우스|주택|연립|센터|플라자|프라자|상가|타운|캐슬|자이|래미안|푸르지오"
     "|힐스테이트|편한세상|더샵|위브|리버뷰|스퀘어|시티|기숙사|생활관|파크|팰리스|하이츠|원룸|고시원|단지|마을|빌|(?i:apt))"
 )
-_WORD = r"[가-힣A-Za-z0-9]{1,15}(?<![은는을를에서고요면며로다데])"
+_WORD = r"[가-힣A-Za-z0-9○]{1,15}(?<![은는을를에서고요면며로다데])"
 _BLOCK = r"(?:\d{1,4}|[A-Za-z가나다라])동"
 _ROOM = r"(?:지하 ?)?[A-Za-z]?-?\d{1,4}(?:-\d{1,4})? ?(?:호(?![선점])|층|F(?![A-Za-z]))"
-_UNIT = rf"(?:{_BLOCK}(?: ?\d{{3,4}}(?![-\d호층{COUNTERS}]))?|{_ROOM}|반지하|\d{{1,4}}-\d{{3,4}}(?![-\d]))"
+_UNIT = (
+    rf"(?:{_BLOCK}(?: ?\d{{3,4}}(?![-\d호층{COUNTERS}]))?|{_ROOM}|반지하|지층|\d{{1,4}}-\d{{3,4}}(?![-\d]))"
+)
 _DETAILS = re.compile(
     rf"(?:,? ?{_UNIT}| ?\([가-힣0-9]{{1,8}}[동리가](?:, ?[^()\n]{{1,24}})?\)"
     rf"|,? ?(?:{_WORD} ){{0,2}}?{_WORD} ?(?<!\d){_UNIT}"
@@ -36,10 +38,14 @@ _STREET = re.compile(
 )
 _FLAT = re.compile(
     rf"(?<![\dA-Za-z])(?:{_BLOCK},? ?\d{{1,4}} ?호|\d{{3,4}}동 ?\d{{3,4}}(?![-\d{COUNTERS}]))"
-    rf"|(?<=[가-힣A-Za-z]){_BUILDING} ?"
+    r"|(?<![-\dA-Za-z])\d{3}-\d{3,4}(?:호|(?=에? ?[사살거]))"
+    rf"|(?<=[가-힣A-Za-z\d]){_BUILDING} ?"
     rf"(?!\d+ ?층|\D동|반지하){_UNIT}"
 )
+_BRAND_BEFORE = re.compile(rf"(?<![^ ])[가-힣A-Za-z]{{0,10}}{_BUILDING} {_WORD} $")  # 래미안 퍼스티지
 _NUMBERS = re.compile(r"\d+(?:\D{1,5}\d+)*")
+_MAY_BE_ADDRESS = re.compile(r"[로길동리읍면가] ?(?:산|지하)? ?\d|\d ?[동호F]|-\d{3}")
+_NAMES_BUILDING = re.compile(f"{_BUILDING}|주공")
 _LAST_WORD = re.compile(r"(?:[가-힣A-Za-z0-9]|(?<=\d)[.·](?=\d)){0,30}")  # matched on reversed text
 _PROVINCE_NAME = re.compile(_PROVINCE)
 _DISTRICT = re.compile(r"[가-힣]{1,12}\d{0,2}[시군구읍면동리]")
@@ -57,6 +63,7 @@ def find_addresses(text: str, table: Table) -> Iterator[Hit]:
     """`text` has a character for each row of `table`. Hits may overlap; the earlier one is the better."""
     # Each has a number, so the patterns need only look at the text around numbers.
     windows = [(max(match.start() - 7, 0), match.end() + 5) for match in _NUMBERS.finditer(text)]
+    windows = [window for window in windows if _MAY_BE_ADDRESS.search(text, *window)]
     done = 0
     for street in (match for window in windows for match in _STREET.finditer(text, *window)):
         if street.start() >= done and (hit := _street_address(text, table, street)):
@@ -103,12 +110,14 @@ def _word_start(text: str, end: int) -> int:
 
 def _building_start(text: str, table: Table, start: int) -> int:
     """Where the building's name, up to two nouns before `start`, begins."""
+    if brand := _BRAND_BEFORE.search(text, max(start - 30, 0), start):
+        start = brand.start()
     for _ in range(2):
         if start < 2 or text[start - 1] != " " or table[start - 2, TAG] not in _NOMINAL:
             break
         earlier = _word_start(text, start - 1)
         is_name = _NOUNS[1] in table[earlier:start, TAG] and table[start - 2, SENSE] != _PERSON
-        if not (is_name or re.search(_BUILDING, text[earlier:start]) or _follows_district(text, earlier)):
+        if not (is_name or _NAMES_BUILDING.search(text, earlier, start) or _follows_district(text, earlier)):
             break
         start = earlier
     return start

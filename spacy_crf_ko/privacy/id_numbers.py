@@ -24,7 +24,10 @@ _DASH = re.compile(f"[{DASHES}]")
 _DIGIT_LIKE = rf"[\d{HIDDEN}{SPOKEN}oOlI]"
 _STRETCH = re.compile(
     rf"{_DIGIT_LIKE}(?:{_DIGIT_LIKE}|[-./,()_~|:+ ]{{1,3}}(?![-./,()_~|:+ ])|하나|둘|다시|에"
-    rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)){{5,}}+"
+    rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)|(?<=\d )[{PLATE_LETTERS}](?= ?\d{{4}})){{5,}}+"
+)
+_DATE_OR_AMOUNT = re.compile(
+    r"(?:20\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?|[1-9]\d{0,2}(?:,\d{3}){1,2})\D{0,3}"
 )
 _LETTERS = re.compile(r"[^-\d ./,()_~|:+]")
 
@@ -106,6 +109,8 @@ def find_numbers(text: str) -> Iterator[Hit]:
     text = _DASH.sub("-", text)
     for stretch in _STRETCH.finditer(text):
         start, end = stretch.span()
+        if _DATE_OR_AMOUNT.fullmatch(text, start, end):
+            continue
         if hit := _lone_number(text, start, end):  # as most are
             yield hit
             continue

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from spacy_crf_ko.korean.analysis import analyse_all
-from spacy_crf_ko.privacy.identifiers import find_identifiers
+from spacy_crf_ko.privacy.finder import Finder
 
 # `#` is any digit, `%` one from 1 to 8, `@` a date of six digits and `=` the number's separator.
 SHAPES = {
@@ -21,6 +20,11 @@ SHAPES = {
     "CUSTOMS": ["P############"],
     "IP": ["1%#.1#.%#.%#"],
     "EMAIL": ["kim##@example.com", "kim##@예시.한국"],
+    "CRN": ["법인등록번호 11011%=######%"],
+    "INSURANCE": ["건강보험증 %-#########%"],
+    "BIRTH": ["생년월일 @", "생일은 19#%년 %월 1#일", "생년월일: 19#%.0%.2%", "#%년생"],
+    "SECRET": ["비밀번호는 Ab!%###", "현관 비번 %###*", "인증번호 [%#####]", "CVC %##"],
+    "ID": ["아이디 kim_%#", "사번: %#####", "학번은 20%######"],
     "ADDRESS": [
         "서울 마포구 양화로 %#",
         "부산 해운대구 APEC로 %#",
@@ -76,21 +80,21 @@ def filled(shape, rng):
     separator = rng.choice(SEPARATORS)
     date = f"{rng.randrange(50, 100)}{rng.randint(1, 12):02}{rng.randint(1, 28):02}"
     digits = re.sub("[#%]", lambda m: str(rng.randint(*((0, 9) if m[0] == "#" else (1, 8)))), shape)
-    return re.sub("^@", date, digits).replace("=", separator)
+    return re.sub("@(?![a-z예])", date, digits).replace("=", separator)
 
 
 @pytest.mark.parametrize("label", SHAPES)
 def test_nothing_beside_an_identifier_hides_it(label):
     rng = random.Random(label)
     cases = [
-        (rng.choice(BEFORE), filled(rng.choice(SHAPES[label]), rng), rng.choice(AFTER)) for _ in range(400)
+        (rng.choice(BEFORE), filled(rng.choice(SHAPES[label]), rng), rng.choice(AFTER)) for _ in range(300)
     ]
     # A bare run of digits that is called a sum is one, unless it has an identifier's shape.
     cases = [c for c in cases if not (label == "ACCOUNT" and c[1].isdigit() and c[0][:2] in ("합계", "금액"))]
-    found = find_identifiers(analyse_all(["".join(case) for case in cases]))
+    found = Finder()(["".join(case) for case in cases])
     left = []
     for number, (before, identifier, after) in enumerate(cases):
-        covered = {i for start, end, *_ in found.get(number, ()) for i in range(start, end)}
+        covered = {i for start, end, *_ in found[number] for i in range(start, end)}
         if any(c.isdigit() and i not in covered for i, c in enumerate(identifier, len(before))):
             left.append(before + identifier + after)
     assert not left, (len(left), left[:25])

@@ -1,0 +1,81 @@
+"""Patterns for the values that a cue word announces. They run on cleaned text in lower case."""
+
+from .id_numbers import MONTH_DAY, SPOKEN
+
+# A value is neither the tail of a longer number nor a count of something.
+_OPENS = r"(?<![a-z\d])(?<!\d[-./:])(?<!\d,(?=\d{3}\D))"
+_COUNTER = (
+    "%|년| ?(?:자리|글자|개월|시간)|번 ?[틀이째](?![에예요야고])"
+    "| ?[천만]? ?원(?:[을이은의에으도만과씩정입짜어가권]|(?![가-힣]))"
+    "|[회자분초개명층동호월일시세살차건장주종급](?![가-힣])|[회자분초개명층동호월일시][이을에만간째로은도]"
+)
+_CLOSES = rf"(?![a-z\d]|[-./:]\d|(?:,\d{{3}}){{0,4}}(?:{_COUNTER}))"
+_NO_DATE = r"(?!(?:19|20)?\d\d[-./년] ?\d\d?[-./월] ?\d\d?(?!\d|-))"
+_DICTATED = rf"(?<![가-힣])(?:[{SPOKEN}] ?){{3,15}}[{SPOKEN}]"
+
+_YEAR, _MONTH, _DAY = r"(?:19\d\d|20[0-3]\d|'?\d\d)", "(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])"
+_SAID = "[천백십일이삼사오육칠팔구공영]"
+_SAID_DAY = rf"(?:{_SAID}{{1,2}}|유|시) ?월 ?{_SAID}{{1,3}} ?일"
+_ENGLISH_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATES = (
+    rf"{_YEAR} ?(?:년도?|[-./年]|) ?(?<!\d)(?:[음양]력 ?)?{_MONTH} ?[-./월月]? ?(?<!\d){_DAY}(?: ?[일日])?",
+    rf"(?:19|20)?\d\d ?{MONTH_DAY}",  # 850312
+    rf"{_DAY}[-./ ]{_DAY}[-./ ](?:19|20)\d\d",  # 03/12/1985
+    rf"(?:{_ENGLISH_MONTH} {_DAY}(?:st|nd|rd|th)?|{_DAY}[ -]{_ENGLISH_MONTH}),?[ -]\d{{4}}",
+)
+DATE = rf"{_OPENS}(?:{'|'.join(_DATES)})(?!\d|원|[-:]\d)"
+_YEAR_AND_MONTH = rf"{_YEAR} ?년(?: ?{_MONTH} ?월)?"
+_PARTS_OF_DATE = (
+    rf"{_YEAR_AND_MONTH}|{_MONTH} ?월 ?{_DAY} ?일?|{_MONTH}[./]{_DAY}|{MONTH_DAY}"
+    rf"|(?:19|20)\d\d(?:[-./]{_MONTH})?"
+)
+_SPOKEN_DATE = rf"(?<![가-힣])(?:{_SAID}{{2,8}} ?년 ?{_SAID_DAY}|[{SPOKEN}](?: ?[{SPOKEN}]){{5,7}})"
+BIRTH = rf"{DATE}|{_SPOKEN_DATE}|{_OPENS}(?:{_PARTS_OF_DATE})(?!\d|[-./:]\d|원)|{_SAID_DAY}"
+OLD_DATE = rf"(?!20[2-9]\d\D){DATE}"
+BORN = rf"(?:{DATE}|{_OPENS}{_YEAR_AND_MONTH})(?=\.?\)? ?(?:생|출생|에 ?태어|\((?:만 ?)?\d\d?세))"
+
+_QUOTED = r"(?<=['\"‘“])\w[\w ]{1,15}(?=['\"’”])"
+_KEY = r"[!#-&*-;=?-Z\\^-z~]"  # any on the keyboard but quotation marks and brackets, which enclose a secret
+_INSIDE_SECRET = r"[가-힣ㄱ-ㅣ]{1,8}(?![.,~?])(?<![요다야])|[()\[\]{}<>|'\"]{1,2}"
+_SPACED_DIGITS = rf"{_OPENS}\d{{1,6}}(?: \d{{1,6}}){{1,7}}{_CLOSES}(?![!-~])"
+_PASSWORD = (
+    rf"(?!https?:|\d[\d,.:~/-]{{0,40}}+(?:{_COUNTER})|\d\W{{0,9}}+(?![a-z\d]))"  # no link, count or one digit
+    r"(?:(?<![가-힣])[가-힣ㄱ-ㅣ]{1,8}(?<![은는]))?"  # the 사랑해 of 사랑해1004
+    rf"(?![:=,.]|-+ )(?=[!-~]{{0,8}}[a-z\d]){_KEY}++(?:(?:{_INSIDE_SECRET}){_KEY}++){{0,4}}+"
+)
+SECRET = rf"(?<![!#-&*+\-/-9?-Z\\^-z~])(?:{_SPACED_DIGITS}|{_PASSWORD})|{_DICTATED}|{_QUOTED}"
+_MIXED = r"(?=[!-~]{4})(?=[!-~]{0,40}\d)(?=[!-~]{0,40}[a-z#*!@$])"  # digits, and letters or signs
+DISTINCT_SECRET = rf"{_NO_DATE}(?:{_MIXED}|(?=\d{{4,8}}(?![-.:/\d])))(?:{SECRET})"
+EXPIRY = (
+    rf"{_OPENS}(?:(?:0[1-9]|1[0-2]) ?[/.-]? ?(?:20)?[2-4]\d|{_MONTH} ?월 ?(?:20)?[2-4]\d ?년"
+    rf"|(?:20)?[2-4]\d ?(?:년 ?{_MONTH} ?월|[/.-]{_MONTH}))(?! ?\d+ ?일|\d|[-./]\d|원)"
+)
+
+HANDLE = (
+    r"(?<![\w.@/-])[가-힣]{1,8}(?<![은는])[\d_][a-z\d_]*+"  # 불꽃22
+    rf"|(?<![a-z\d_.@/-]){_NO_DATE}(?!https?:|www\.)@?[a-z\d_][a-z\d_.-]{{2,40}}(?<![.-]){_CLOSES}(?!@)"
+)
+DISTINCT_HANDLE = rf"(?=@|[a-z]{{2}}[a-z\d.]{{0,40}}[\d_])(?=[!-~]{{5}})(?:{HANDLE})"
+AT_HANDLE = r"(?<![a-z\d_.@])@[가-힣]{0,8}(?=[\d_.]{0,20}[a-z])[a-z\d_][a-z\d_.-]{1,40}(?<![.-])"
+NICKNAME = (
+    rf"(?<=: )\w[\w ]{{1,15}}(?<! )(?= ?(?:$|[\n,/|(]))|{_QUOTED}"
+    rf"|(?:(?<=[은는:] )|(?<=:))\w{{2,15}}?(?=입니다|이?[에예]요|이고|인데|이요|이야|\n|$)(?<![뭐떤])"
+    rf"|{HANDLE}"
+)
+
+CODE = rf"{_OPENS}{_NO_DATE}(?:[a-z]{{1,4}}[- ]?)?\d(?:-?[a-z\d]){{4,22}}{_CLOSES}"
+OFFICIAL_CODE = rf"{CODE}|제 ?\d[\d-]{{3,15}}(?= ?호)"
+MEMBER = rf"(?=[a-z_-]{{0,8}}\d)(?:{HANDLE})|{CODE}|{_DICTATED}"
+DISTINCT_MEMBER = rf"(?=[a-z-]{{0,4}}\d{{5}}){CODE}"
+NUMBER = rf"{_OPENS}{_NO_DATE}\d(?:[- ]?\d){{6,15}}{_CLOSES}"
+LAST_DIGITS = rf"{_OPENS}\d{{4}}(?:\d{{3}})?{_CLOSES}|{_DICTATED}"
+DISTINCT_LAST_DIGITS = rf"{_OPENS}(?!19|20)\d{{4}}{_CLOSES}"
+PART_OF_RRN = rf"{_OPENS}\d{{6,7}}(?:[- ]?[1-8][\d*]{{0,6}})?{_CLOSES}"
+PLATE = rf"{_OPENS}(?:\d{{2,3}} ?[가-힣] ?)?\d{{4}}{_CLOSES}|{CODE}"
+
+ROMAN_ADDRESS = (  # 123 Teheran-ro 5-gil, Gangnam-gu, Seoul
+    r"(?<![\d-])\d{1,4}(?:-\d{1,3})?,? [a-z]{2,20}-(?:ro|daero|gil)\b(?: \d{1,3}[a-z]{0,6}-gil)?"
+    r"(?:, [a-z]{2,15}-(?:gu|si|gun|do|dong|eup|myeon)\b){0,3}"
+)
+_HEX = r"[a-f\d]{1,4}"
+IPV6_OR_MAC = rf"(?<![\w:])(?:(?:{_HEX}:){{5,7}}{_HEX}|(?:{_HEX}:){{1,6}}(?::{_HEX}){{1,6}})(?![a-z\d:])"
