@@ -154,7 +154,9 @@ def _is_called(text: str, start: int, end: int) -> bool:
 
 def add_second_opinion(opinions: Opinions, text: str, span: tuple[int, int], probability: float) -> None:
     """Raise the log odds of each word of a span that a pipeline's entity model takes for a name."""
-    probability = min(max(probability, 0.01), 0.99)
+    if probability < 0.5:  # its long tail holds more plain nouns than names
+        return
+    probability = min(probability, 0.99)
     for word in _WORD.finditer(text, *span):
         first = opinions.get(word.span(), FLOOR)
         opinions[word.span()] = max(first, (first + math.log(probability / (1 - probability))) / 2)
