@@ -225,6 +225,6 @@ class Varied(Sequence[Record]):
             sentence = (*sentence[:-1], (text[:-1], morphemes[:-1]))
         if random.random() < self.share:
             typos, by_sound = random.choice([(0.1, 0), (0.3, 0), (0.5, 0.05), (0, 0.5), (0.05, 0.9), (0, 0)])
-            sentence = misspelled(sentence, typos, by_sound, 0.15)
+            sentence = misspelled(sentence, typos, by_sound, 0.3)
             tight = random.choice([0, 0, 0, 0.3] if typos + by_sound else [0.3, 0.6, 1])
         return as_record(sentence, tight, random.random() < self.share / 2)

@@ -1,7 +1,9 @@
 """The word list of the bundled morphology, with a vector for each content word."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -19,6 +21,11 @@ from spacy_crf_ko.morphology.word_list import FROM_DICTIONARY, FROM_MECAB, WordL
 CONTENT = ("NNG", "NNP", "VV", "VA", "MAG", "XR")
 DIMENSIONS, VECTOR_WORDS, WINDOW = 64, 40_000, 5
 MIN_COUNT = 2
+CHAT_ENDINGS = {
+    "(?<=[네어아세나에구게데까께])여(?=\tEF)": "요",
+    "(?<=ㄹ)께(?=요?\tE)": "게",
+    "(읍니다|슴다)(?=\tE)": "습니다",
+}
 
 
 def word_vectors(sentences: Sequence[Sentence]) -> tuple[list[Morpheme], NDArray[np.int8]]:
@@ -53,6 +60,17 @@ def word_vectors(sentences: Sequence[Sentence]) -> tuple[list[Morpheme], NDArray
     return words, np.rint(vectors * 127).astype(np.int8)
 
 
+def with_standard_endings(words: WordList) -> WordList:
+    """The list, changed so that a chat ending that Kiwi keeps as typed is read in standard spelling."""
+    lines = words.morphemes.decode().split("\n")
+    for entry, typed in enumerate(lines):
+        for pattern, meant in CHAT_ENDINGS.items() if "\tE" in typed else ():
+            lines[entry] = re.sub(pattern, meant, lines[entry])
+        if lines[entry] != typed:
+            words.entries["as_typed"][entry] = 0
+    return replace(words, morphemes="\n".join(lines).encode())
+
+
 def _counted(corpora: Iterable[Iterable[Sentence]]) -> Counter:
     counts = Counter(chain.from_iterable(chain.from_iterable(corpora)))
     total: Counter = Counter()
@@ -80,4 +98,5 @@ def build_word_list(
     ).items():
         well_spelled[text] += count
     vectors = word_vectors([*chain.from_iterable(corpora.values()), *definitions])
-    return learn_word_list(tokens, well_spelled, MIN_COUNT, Knowledge(sources, extra, *vectors))
+    words = learn_word_list(tokens, well_spelled, MIN_COUNT, Knowledge(sources, extra, *vectors))
+    return with_standard_endings(words)

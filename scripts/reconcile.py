@@ -29,6 +29,8 @@ def respell(morphemes: Morphemes, determiners: dict[str, str], tags: set[str]) -
         if (tag[0] == "E" or (form == "용" and tag == "JX")) and form[-1] in CHATTY:
             form = form[:-1] + CHATTY[form[-1]]
         form = STANDARD.get((form, tag), form)
+        if (form, tag) == ("요", "EF") and result and result[-1][0].endswith("되"):  # 되요, for 돼요
+            form = "어요"
         if tag == "XSM" and result:  # 깨끗 + 이
             form, tag = result.pop()[0] + form, "MAG"
         if tag.startswith("E") and result and form[0] in "아어여았었였":

@@ -68,6 +68,12 @@ def _run_components() -> None:
     nlp("\n".join(_TEXTS))
     load(config={"nlp.tokenizer": {"@tokenizers": "spacy_crf_ko.MecabTokenizer.v1"}})(_TEXTS[0])
     Lexicon.of({"수원": (1, 1, 1)}, {"수원": (1, 1)})
+    for settings in ({}, {"model": {"@architectures": "spacy_crf_ko.Words.v1"}}):
+        morphology = blank()
+        morph: Any = morphology.add_pipe("crf_morph", config=settings)
+        morphology.initialize(lambda: [Example(nlp.make_doc(doc.text), doc)])
+        morph.add_word("서울", "NNP")
+        morphology(doc.text)
     tagging = blank()
     tagging.add_pipe("crf_tagger")
     tagging.initialize(lambda: [Example(tagging.make_doc(doc.text), doc)])

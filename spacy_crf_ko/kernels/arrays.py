@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+# A structured array and one of its rows. A kernel reads fields as attributes, which no type checker knows.
+Structs: TypeAlias = Any
+Struct: TypeAlias = Any
 
 
 def offsets_of(lengths: Iterable[int]) -> NDArray[np.int64]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..crf import lattice_kernels
 from ..crf.flat import NoPathError
-from ..crf.lattice import Lattice
 from ..crf.lattice_kernels import Graph, Scores, Sums
 from ..features.table import Floats
 from ..features.units import Units
@@ -15,8 +14,8 @@ from ..kernels.compiling import kernel
 from ..kernels.simd import LANES
 from ..korean.analysis import Analysis, Offsets
 from .dictionary import UserDictionary
-from .nodes import END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints
-from .tokens import CONTINUING, Candidates, Odds, Path, TokenReader, Tokens
+from .nodes import END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints, Nodes
+from .tokens import CONTINUING, Candidates, Path, TokenReader, Tokens
 
 Joins = tuple[Floats, Floats, Floats]  # the scores of transitions, of a text's start and of its end
 _NOT_AT_ALL = np.float32(0)
@@ -36,26 +35,33 @@ class Decoder:
 
     def _set_joins(self, joins: Joins, temperature: float) -> None:
         self._joins, self._sharpness = joins, np.float32(1 / temperature)
-        self._tempered = tuple(scores * self._sharpness for scores in joins) if temperature != 1 else joins
+        self._tempered = joins
+        if temperature != 1:
+            self._tempered = (
+                joins[0] * self._sharpness,
+                joins[1] * self._sharpness,
+                joins[2] * self._sharpness,
+            )
 
     def decode(
         self, analysis: Analysis, first: int, units: Units, candidates: Candidates, confident: bool = True
     ) -> Decoding:
         """`units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0."""
         room = len(units.values) + 1
-        steps, runs, odds = np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(room)
-        lattice = (*candidates.nodes, candidates.marks, units.offsets * candidates.slots)
-        model = (*self._joins, self._sharpness if confident else _NOT_AT_ALL, *self._tempered)
-        count, failed = _best_runs(*lattice, *model, steps, runs, odds)
+        path = Path(np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(room))
+        offsets, sharpness = units.offsets * candidates.slots, self._sharpness if confident else _NOT_AT_ALL
+        count, failed = _best_runs(
+            candidates.nodes, candidates.marks, offsets, self._joins, sharpness, self._tempered, path
+        )
         if failed >= 0:
             raise NoPathError(failed)
-        path = Path(steps, runs, odds[:count])
+        path = Path(path.nodes, path.runs, path.odds[:count])
         return Decoding(self._reader.read(analysis, first, units, candidates, path), path)
 
     def ranked(self, analysis: Analysis, candidates: Candidates, n: int) -> Iterator[tuple[Tokens, float]]:
         """The tokens and probability of each of the `n` best paths through one text."""
         units, nodes = Units.of(analysis), candidates.nodes
-        lattice = Lattice(*nodes.graph, units.offsets * candidates.slots)
+        lattice = nodes.lattice(units.offsets * candidates.slots)
         scores = (nodes.scores * self._sharpness, *self._tempered)
         (total,) = lattice.posterior(*scores).log_partition
         for steps, score in lattice.nbest(*scores, n)[0]:
@@ -69,26 +75,19 @@ class Decoder:
 
 @kernel
 def _best_runs(
-    nodes: Ints,
-    scores: Floats,
+    lattice: Nodes,
     marks: Ints,
     offsets: Offsets,
-    transitions: Floats,
-    start: Floats,
-    end: Floats,
+    joins: Joins,
     sharpness: np.float32,
-    tempered: Floats,
-    tempered_start: Floats,
-    tempered_end: Floats,
-    path: Ints,
-    runs: Offsets,
-    odds: Odds,
+    tempered: Joins,
+    found: Path,
 ) -> tuple[int, int]:
-    """Fill the last three as in `Path`. Returns the number of runs, and a text that has no path or -1.
+    """Fill the path. Returns the number of runs, and a text that has no path or -1.
 
     Through a `Lattice`, a sentence would take three times as long.
     """
-    count = len(scores)
+    (nodes, scores), (path, runs, odds), count = lattice, found, len(lattice.scores)
     starts, ends = nodes[START_ROW][:count], nodes[END_ROW][:count]
     left, right = nodes[LEFT_ROW][:count], nodes[RIGHT_ROW][:count]
     node_offsets, by_end = np.empty(len(offsets), np.int64), np.empty(count, np.int32)
@@ -97,7 +96,7 @@ def _best_runs(
     links = lattice_kernels.index_nodes(graph)[3]
     forward, previous = np.empty(count, np.float64), np.empty(count, np.int32)
     first, failed = lattice_kernels.viterbi(
-        graph, Scores(scores, transitions, start, end), forward, previous, path
+        graph, Scores(scores, joins[0], joins[1], joins[2]), forward, previous, path
     )
     made = 0
     for step in range(len(path) - first):
@@ -111,7 +110,7 @@ def _best_runs(
             sharp[node] = scores[node] * sharpness
         edges, marginals = np.empty(links + LANES, np.float32), np.zeros(count, np.float32)
         sums = Sums(forward, edges, masses, marginals, np.empty(len(offsets), np.float64))
-        calibrated = Scores(sharp, tempered, tempered_start, tempered_end)
+        calibrated = Scores(sharp, tempered[0], tempered[1], tempered[2])
         failed = lattice_kernels.forward_backward(graph, calibrated, sums)
         if failed < 0:
             lattice_kernels.run_probabilities(graph, calibrated, sums, path, runs, odds[:made])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..crf.lattice import Lattice
 from ..features.table import Floats
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
@@ -27,10 +28,9 @@ class Nodes(NamedTuple):
     columns: Ints  # (5, M or more): start, end, left state, right state and label
     scores: Floats  # (M,)
 
-    @property
-    def graph(self) -> Ints:
-        """(4, M) as a `Lattice` takes them."""
-        return self.columns[:LABEL_ROW, : len(self.scores)]
+    def lattice(self, offsets: Ints) -> Lattice:
+        starts, ends, left, right = self.columns[:LABEL_ROW, : len(self.scores)]
+        return Lattice(starts, ends, left, right, offsets)
 
     @property
     def starts(self) -> Ints:

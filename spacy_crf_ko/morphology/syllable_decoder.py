@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from ..crf.flat import Loss
-from ..crf.lattice import Lattice
 from ..features.table import Floats
 from ..features.units import Units
 from ..korean.analysis import Table
@@ -47,7 +46,7 @@ class SyllableDecoder(Decoder):
         )
         if matches is not None and len(matches):
             nodes = self._user_words.extend(nodes, matches, table, scores, transitions)
-        labels, (tags, places) = nodes.labels, np.divmod(nodes.graph[LEFT_ROW], 3)
+        labels, (tags, places) = nodes.labels, np.divmod(nodes.columns[LEFT_ROW, : len(nodes.scores)], 3)
         plain_tags = np.where(self._as_typed[np.minimum(labels, len(self._as_typed) - 1)], tags, -1)
         marks = np.array([(places == CONTINUES) & (labels != NO_LABEL), labels, plain_tags], np.int32)
         return Candidates(nodes, marks, 1, partial(self._spell_out, table, nodes))
@@ -72,8 +71,5 @@ class SyllableDecoder(Decoder):
         nodes = list_nodes(self.inventory, units.values, scores, self._trained[0], edges, _WIDE_BEAMS, gold)
         wanted = gold[nodes.starts]
         allowed = (wanted < 0) | (wanted == nodes.labels)
-        starts, ends, left, right = nodes.graph
-        loss = Lattice(starts, ends, left, right, units.offsets).loss(
-            nodes.scores, *self._trained, allowed, margin
-        )
+        loss = nodes.lattice(units.offsets).loss(nodes.scores, *self._trained, allowed, margin)
         return loss._replace(d_scores=score_gradients(self.inventory, nodes, loss.d_scores, scores.shape))

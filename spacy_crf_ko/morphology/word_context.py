@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.table import Floats
+from ..kernels.arrays import Struct
 from ..kernels.compiling import inner_kernel, int64, lean_kernel
 from ..kernels.simd import prefetch
 from ..kernels.tuple_hash import hashed
@@ -130,12 +131,12 @@ def _word_end(nodes: WordNodes, index: int) -> int:
 
 @inner_kernel
 def _describe_neighbours(
-    entries: Entries, table: Table, nodes: WordNodes, node: np.void, features: Features, row: int
+    entries: Entries, table: Table, nodes: WordNodes, node: Struct, features: Features, row: int
 ) -> int:
     """Write the features of the nodes and the spaced words beside a node, and return how many there are."""
     head, word, last, opens = entries[node.head], node.word, node.last, node.left % 2
     before, after = nodes[node.before], nodes[node.after]
-    earlier, later = nodes[before.before if before.head else 0], nodes[after.after if after.head else 0]
+    earlier, later = nodes[before.before], nodes[after.after]
     # Of the spaced words before and after: the first node, and the last.
     closer = node.before if opens else nodes[_word_start(nodes, int64(node.before))].before
     previous_end, previous = nodes[closer], nodes[_word_start(nodes, int64(closer))]
@@ -171,7 +172,7 @@ def _describe_neighbours(
     features[row, 19] = hashed((20, node.right, following_end.right, nodes[following_end.after].left))
     features[row, 20] = hashed((21, shape, head.standing, before_head.tag, before_head.standing, opens))
     features[row, 21] = hashed(
-        (22, shape, after_head.tag, after_head.standing, after.stop - node.stop, spaced)
+        (22, shape, after_head.tag, after_head.standing, after.stop - node.stop if after.head else 0, spaced)
     )
     features[row, 22] = hashed((23, shape, following.word))
     features[row, 23] = hashed((24, shape, previous.word))
@@ -214,7 +215,7 @@ def _add_vector(
 
 @inner_kernel
 def _describe_sentence(
-    model: SecondPass, nodes: WordNodes, node: np.void, evidence: Evidence, row: int, count: int
+    model: SecondPass, nodes: WordNodes, node: Struct, evidence: Evidence, row: int, count: int
 ) -> int:
     """Add the features of the content words around a node, and write the views of their vectors."""
     features, views, vectors = evidence.features, evidence.views[row], model.vectors

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..features.index import KeyIndex
-from ..kernels.arrays import offsets_of
-from ..kernels.compiling import kernel
+from ..kernels.arrays import Structs, offsets_of
+from ..kernels.compiling import int64, kernel
 from ..korean.cleaning import DIGIT, FOREIGN, KINDS, LOWER, MARK, SYLLABLE, UPPER
 from ..korean.conjugation import known_shapes
 from ..korean.conventions import neutral
@@ -51,7 +51,7 @@ class _Listed(NamedTuple):
     spelling: str  # of a tail, it starts with a mark
     morphemes: Morphemes
     fused: int
-    count: int  # of the word, in all its shapes
+    sightings: int  # of the word, in all its shapes
     uses: int  # of this entry
 
 
@@ -143,9 +143,11 @@ def _choose(tokens: Counter[Analysed], knowledge: Knowledge, min_count: int) -> 
         if parts := _stem_and_tail(*token):
             stems[token[1][0]] += count
             shapes[token[1][0], parts[0]] += count
+            if parts[1] is None:
+                continue
             token = parts[1]
-            spellings[token[0] if token else ""] += count
-        if token and len(token[0]) <= _LONGEST and not _is_run(token[0]):
+            spellings[token[0]] += count
+        if len(token[0]) <= _LONGEST and not _is_run(token[0]):
             others[token] += count
     extra = set(knowledge.extra)
     for word in knowledge.extra:
@@ -232,7 +234,7 @@ def _trigrams(words: Mapping[str, int], min_count: int) -> tuple[NDArray[np.uint
 def _trigram_bits(codes: Codes) -> NDArray[np.int64]:
     bits = np.zeros(len(codes), np.int64)
     for i in range(len(codes) - 1):
-        bits[i] = trigram_bit(np.int64(codes[i - 1]), np.int64(codes[i]), np.int64(codes[i + 1]))
+        bits[i] = trigram_bit(int64(codes[i - 1]), int64(codes[i]), int64(codes[i + 1]))
     return bits
 
 
@@ -242,11 +244,11 @@ def _prefix_keys(codes: Codes, offsets: NDArray[np.int64]) -> NDArray[np.uint64]
     for word in range(len(offsets) - 1):
         key = 0
         for i in range(offsets[word], offsets[word + 1]):
-            keys[i] = key = longer_prefix(key, np.int64(codes[i]))
+            keys[i] = key = longer_prefix(key, int64(codes[i]))
     return keys
 
 
-def _trie(spellings: Sequence[str]) -> tuple[KeyIndex, NDArray[np.void], NDArray[np.int32]]:
+def _trie(spellings: Sequence[str]) -> tuple[KeyIndex, Structs, NDArray[np.int32]]:
     """The index of all prefixes, their branches, and the row of each whole spelling."""
     codes, offsets, index = to_codes("".join(spellings)), offsets_of(map(len, spellings)), KeyIndex()
     rows = index.add(_prefix_keys(codes, offsets))

@@ -1,23 +1,24 @@
 """The word lattice: whole words from a word list compete, and the sentence decides between close rivals."""
 
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..crf.lattice import Lattice
 from ..features.table import Floats
 from ..features.units import Units
 from ..kernels.arrays import Bools
 from ..korean.analysis import Table
 from ..korean.conjugation import in_harmony
+from ..korean.spelling import Label
+from ..korean.tagset import conjugates
 from .decoder import Decoder
 from .dictionary import UserDictionary
 from .nodes import LABEL_ROW, Edges, Ints, Nodes
 from .tokens import Candidates, Reading, typed_form
 from .word_context import Evidence, SecondPass, rescore
 from .word_features import GATE_SLOTS
-from .word_gold import RIGHT, UNKNOWN, WRONG, Gold, judge_nodes
+from .word_gold import POSSIBLE, RIGHT, UNKNOWN, WRONG, Gold, judge_nodes
 from .word_letters import SLOTS, Letters, read_letters
 from .word_list import ENTRY, FROM_CORPUS, FUSED, Entries, Tables, fused_index
 from .word_model import WordModel
@@ -27,10 +28,11 @@ from .word_weights import Features, FirstPass
 
 _BEAMS, _WIDE_BEAMS = Beams(6.5, 5.5), Beams(11.0, 9.0)
 _GATE_FLOOR, _OPEN = -3.5, -np.inf
-_GATE_COSTS = np.array([1, 0, 8], np.float32)  # of a mistake about a WRONG, an UNKNOWN and a RIGHT node
+_GATE_COSTS = np.array([1, 0, 0, 8], np.float32)  # of a mistake, by the node's verdict
 _USER_COUNT = 20  # a user word is scored as one that training saw so often
 _ANY_ENDING = "fused"  # the tag of a piece that is fused into a user's verb, which a tail then completes
-_NO_MATCHES, _NO_GOLD = np.empty((0, 3), np.int32), np.zeros(0, np.bool_)
+_NO_MATCHES: Ints = np.empty((0, 3), np.int32)
+_NO_GOLD = np.zeros(0, np.bool_)
 
 
 class _Known(NamedTuple):
@@ -46,7 +48,7 @@ class Judged(NamedTuple):
     nodes: WordNodes
     features: Features
     letters: Letters
-    verdicts: Ints  # (M,) WRONG, UNKNOWN or RIGHT
+    verdicts: Ints  # (M,) as from `judge_nodes`
 
 
 class WordDecoder(Decoder):
@@ -55,23 +57,25 @@ class WordDecoder(Decoder):
     def __init__(self, model: WordModel) -> None:
         self.model = model
         self._known = _Known(model.words.entries, np.zeros(0, np.float32))
+        self._families = np.array([ord(name[:1] or " ") for name in model.words.left_classes], np.int32)
         super().__init__(model.words.tags, UserDictionary({piece: {_ANY_ENDING} for piece in FUSED[1:]}))
 
     def set_temperature(self, temperature: float) -> None:
         table = self.model.transitions
         self._set_joins((table, table[0], table[:, 0].copy()), temperature)
 
+    def _describe(self, label: Label) -> tuple[int, ...]:
+        fused = fused_index(label.pieces[-1][0]) if label.pieces[-1][1] == _ANY_ENDING else 0
+        morphemes = label.pieces[: 1 if fused else None]
+        return self.model.words.describe(label.char, morphemes, fused, _USER_COUNT, FROM_CORPUS)
+
     def _with_user_words(self) -> _Known:
         """Other threads may be decoding, so the arrays are replaced and never changed."""
         known, words = self._known, self.model.words
         added = self.dictionary.variants[len(known.user_weights) :]
         if added:
-            rows = []
-            for label, _, _ in added:
-                pieces = label.pieces
-                fused = fused_index(pieces[-1][0]) if pieces[-1][1] == _ANY_ENDING else 0
-                morphemes = tuple((form or "?", tag) for form, tag in pieces[: 1 if fused else None])
-                rows.append(words.describe(label.char or "?", morphemes, fused, _USER_COUNT, FROM_CORPUS))
+            describe = cache(self._describe)
+            rows = [describe(_outline(label)) for label, _, _ in added]
             entries = np.concatenate([known.entries, np.array(rows, ENTRY)])
             entries["as_typed"][len(words.entries) :] = 0  # its label and id must be read
             weights = np.array(self.dictionary.weights[: len(entries) - len(words.entries)], np.float32)
@@ -93,13 +97,13 @@ class WordDecoder(Decoder):
     ) -> tuple[Nodes, Ints, Evidence]:
         """The nodes that the first pass keeps, as the second scores them; their marks; and what it saw."""
         model, context, leanings = self.model, self.model.context, self.model.leanings
-        joining = Joining(model.transitions, len(model.words.entries), known.user_weights)
+        joining = Joining(model.transitions, len(model.words.entries), known.user_weights, self._families)
         kept = prune(joining, units.offsets, nodes, beams, gold)
         weights = context.values, context.scale, leanings.values, leanings.scale
         second = SecondPass(known.entries, model.words.vectors, *weights)
         evidence = Evidence.room(len(kept) if len(gold) else 0, second)
         lattice, marks = rescore(second, units.values, nodes, kept, evidence)
-        return lattice, marks, Evidence(*(rows[: len(kept)] for rows in evidence)) if len(gold) else evidence
+        return lattice, marks, Evidence(evidence.features[: len(kept)], evidence.views[: len(kept)])
 
     def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Candidates:
         table, matches, known = units.values, _NO_MATCHES, self._known
@@ -128,10 +132,10 @@ class WordDecoder(Decoder):
         return Reading.of(((form, tag), *rest), *entity)
 
     def judged(self, units: Units, gold: Gold) -> Judged:
-        nodes, *seen = self._nodes(
+        nodes, features, letters = self._nodes(
             self._known, units.values, np.zeros(len(units), np.uint8), _NO_MATCHES, _OPEN
         )
-        return Judged(nodes, *seen, judge_nodes(self._known.entries, units, nodes, gold))
+        return Judged(nodes, features, letters, judge_nodes(self._known.entries, units, nodes, gold))
 
     def learn(self, units: Units, gold: Gold, margin: float, dropout: float) -> float:
         """Gather the gradients of the gate and of both passes, each a CRF. Returns the second's loss."""
@@ -139,13 +143,13 @@ class WordDecoder(Decoder):
         model.thaw()
         nodes, features, letters, verdicts = self.judged(units, gold)
         is_right, cut_verdicts = verdicts == RIGHT, np.full(len(units), WRONG)
-        for verdict in (UNKNOWN, RIGHT):
+        for verdict in (UNKNOWN, POSSIBLE, RIGHT):
             cut_verdicts[nodes["start"][verdicts == verdict] // SLOTS] = verdict
         model.gate.regress(features[:, :GATE_SLOTS], is_right, _GATE_COSTS[verdicts])
         model.gate.regress(letters.features, cut_verdicts == RIGHT, _GATE_COSTS[cut_verdicts])
 
-        rescored, _, evidence = self._lattice(self._known, units, nodes, _WIDE_BEAMS, is_right)
-        lattice, kept = Lattice(*rescored.graph, units.offsets * SLOTS), rescored.labels
+        rescored, _, evidence = self._lattice(self._known, units, nodes, _WIDE_BEAMS, verdicts >= POSSIBLE)
+        lattice, kept = rescored.lattice(units.offsets * SLOTS), rescored.labels
         allowed = verdicts[kept] != WRONG
         loss = lattice.loss(nodes["score"][kept], *self._joins, allowed, margin)
         model.quick.add_gradient(features[kept], loss.d_scores)
@@ -159,8 +163,14 @@ class WordDecoder(Decoder):
             scores = scores - model.context.drop(evidence.features, dropout)
         free = lattice.posterior(scores + np.float32(margin) * ~allowed, *self._joins)
         right = lattice.posterior(np.where(allowed, scores, -np.inf), *self._joins)
-        d_scores = free.marginals - right.marginals
+        d_scores: Any = free.marginals - right.marginals
         model.context.add_gradient(evidence.features, d_scores)
         vectors = self._known.entries["vector"][nodes["head"][kept]]
         model.leanings.add_row_gradient(vectors, d_scores, evidence.views)
         return float((free.log_partition - right.log_partition).sum())
+
+
+def _outline(label: Label) -> Label:
+    """What decides a user word's entry. Of a noun that is only its tag, so that a long list loads quickly."""
+    tag = label.pieces[0][1]
+    return Label(False, (("?", tag),), "?") if len(label.pieces) == 1 and not conjugates(tag) else label

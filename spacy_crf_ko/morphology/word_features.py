@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..kernels.arrays import Struct
 from ..kernels.compiling import inner_kernel
 from ..kernels.tuple_hash import hashed
 from ..korean.analysis import (
@@ -26,12 +27,12 @@ _LONGEST = 6  # lengths that are told apart
 
 
 @inner_kernel
-def _closes_word(table: Table, node: np.void) -> bool:
+def _closes_word(table: Table, node: Struct) -> bool:
     return (node.end // SLOTS > node.stop) | (table[node.stop - 1, CHAR_AHEAD] == 0)
 
 
 @inner_kernel
-def describe_for_gate(entries: Entries, table: Table, node: np.void, features: Features, row: int) -> None:
+def describe_for_gate(entries: Entries, table: Table, node: Struct, features: Features, row: int) -> None:
     """Write a node's first features. Each starts with its own number, on which saved models depend."""
     head, first, last = entries[node.head], np.uint64(node.start // SLOTS), np.uint64(node.stop - 1)
     length, is_listed = min(node.stop - node.start // SLOTS, _LONGEST), head.standing != UNLISTED
@@ -54,7 +55,7 @@ def describe_for_gate(entries: Entries, table: Table, node: np.void, features: F
 
 
 @inner_kernel
-def describe_fully(entries: Entries, table: Table, node: np.void, features: Features, row: int) -> None:
+def describe_fully(entries: Entries, table: Table, node: Struct, features: Features, row: int) -> None:
     """Write the rest of its features."""
     head, tail, first, last = entries[node.head], entries[node.tail], node.start // SLOTS, node.stop - 1
     is_listed, count = head.standing != UNLISTED, GATE_SLOTS

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..features.units import Units
+from ..kernels.arrays import Struct
 from ..kernels.compiling import int64, kernel
 from ..korean.analysis import START
 from ..korean.tagset import Morpheme
@@ -18,7 +19,8 @@ from .word_nodes import WordNodes
 
 Gold = Sequence[Iterable[tuple[Any, ...]]]  # each text's words, as (start, end, morphemes, ...)
 ANYTHING = ("", "")  # in gold morphemes, it stands for one or more that are unknown
-WRONG, UNKNOWN, RIGHT = range(3)  # UNKNOWN: in a spaced word whose gold no path spells
+# A node is UNKNOWN in a spaced word whose gold no path spells, and POSSIBLE where it stands for ANYTHING.
+WRONG, UNKNOWN, POSSIBLE, RIGHT = range(4)
 _ANY_KEY = 0
 _MOST_MORPHEMES = 62  # in a spaced word, which then fit the bits of a number
 
@@ -29,8 +31,8 @@ def _key(morpheme: Morpheme) -> int:
 
 
 def judge_nodes(entries: Entries, units: Units, nodes: WordNodes, gold: Gold) -> Ints:
-    """(M,) WRONG, UNKNOWN or RIGHT."""
-    keys, places = [], []
+    """(M,) WRONG, UNKNOWN, POSSIBLE or RIGHT."""
+    keys, places = list[int](), list[int]()
     for text, words in enumerate(gold):
         for word in words:
             morphemes = word[2] or (ANYTHING,)
@@ -45,7 +47,7 @@ def judge_nodes(entries: Entries, units: Units, nodes: WordNodes, gold: Gold) ->
 
 
 @kernel
-def _advanced(entries: Entries, node: np.void, keys: NDArray[np.uint32], state: int) -> int:
+def _advanced(entries: Entries, node: Struct, keys: NDArray[np.uint32], state: int) -> int:
     """Bits for how many of a word's `keys` may have been read after the node, if `state` were before it."""
     if state == len(keys):
         return 0
@@ -103,5 +105,5 @@ def _judge(
                     and _advanced(entries, node, own, state) & states[1, node.end]
                 ):
                     states[1, node.start] |= 1 << state
-                    verdicts[index] = RIGHT
+                    verdicts[index] = POSSIBLE if own[state] == _ANY_KEY else RIGHT
         low = high

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kernels.arrays import Structs
 from ..kernels.compiling import inner_kernel, int64, lean_kernel
 from ..kernels.simd import prefetch
 from ..kernels.tuple_hash import hashed
@@ -58,7 +59,7 @@ class Letters(NamedTuple):
     """The ways to read N units."""
 
     firsts: Ints  # (N * SLOTS + 1,) a position is read as ways[firsts[position]:firsts[position + 1]]
-    ways: NDArray[np.void]
+    ways: Structs
     cuts: NDArray[np.uint8]  # (N + 1,) whether a token NEVER, MAY or MUST begin at a unit
     features: Features  # (N, CUT_SLOTS) by which the gate judges a cut before a unit, or zeros
 

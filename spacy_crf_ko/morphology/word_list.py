@@ -9,12 +9,13 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..features.index import KeyIndex, Slots
+from ..kernels.arrays import Structs
 from ..kernels.compiling import kernel
 from ..kernels.tuple_hash import hashed
 from ..korean.conventions import neutral
@@ -22,6 +23,7 @@ from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE, is_syllable, split_sy
 from ..korean.hashing import hash_text
 from ..korean.spelling import cleaned
 from ..korean.tagset import Morpheme, conjugates, universal_pos
+from .word_weights import packed
 
 FUSED = ("", "ㄴ", "ㄹ", "ㅁ", "ㅂ", "어", "었")  # a tail's mark is the character with its index as code
 ENTRY = np.dtype(
@@ -47,7 +49,7 @@ BRANCH = np.dtype(
         ("onward", "<u4"),  # the `onward_bit` of each character that may follow, which spares most look-ups
     ]
 )
-Entries = NDArray[np.void]
+Entries: TypeAlias = Structs
 NO_ENTRY = 0  # the entry of a break between sentences. The next are an unlisted word of each tag.
 UNLISTED = 0
 FROM_CORPUS, FROM_MECAB, FROM_DICTIONARY = range(3)
@@ -91,7 +93,7 @@ class Tables(NamedTuple):
     """What the kernels need to find words."""
 
     prefixes: Slots  # the keys of every spelling's every prefix
-    branches: NDArray[np.void]  # a BRANCH for each row of those, and one more
+    branches: Structs  # a BRANCH for each row of those, and one more
     entries: Entries
     open_tags: NDArray[np.int32]  # (kinds of character, some) the entries of unlisted words, then 0
 
@@ -104,7 +106,7 @@ class WordList:
     left_classes: list[str]  # by name. Each starts with its tag, and the first is for breaks.
     right_classes: list[str]
     index: KeyIndex
-    branches: NDArray[np.void]
+    branches: Structs
     entries: Entries
     open_tags: NDArray[np.int32]
     morphemes: bytes  # a line for each entry: its forms and tags, between tabs
@@ -149,17 +151,17 @@ class WordList:
         def planes(rows: NDArray[Any]) -> NDArray[np.uint8]:
             return rows.view(np.uint8).reshape(len(rows), -1).T
 
-        packed = {
+        arrays = {
             "prefixes": planes(self.index.keys().astype("<u8")),
             "branches": planes(self.branches),
             "entries": planes(self.entries),
             "trigrams": self.trigrams,
             "syllables": self.syllables,
         }
-        return {name: zlib.compress(array.tobytes()) for name, array in packed.items()} | {
+        return {name: packed(array) for name, array in arrays.items()} | {
             "names": [self.tags, self.left_classes, self.right_classes],
             "open_tags": self.open_tags.tolist(),
-            "morphemes": zlib.compress(self.morphemes),
+            "morphemes": zlib.compress(self.morphemes, 2),
             "vectors": [self.vectors.shape[1], self.vectors.tobytes()],
         }
 

@@ -67,11 +67,13 @@ class WordModel:
     def compact(self) -> None:
         for part in _PARTS:
             getattr(self, part).compact(_STEP)
-        self.transitions = np.rint(self.transitions * 32) / 32  # which packs far smaller
+        self.transitions = np.rint(self.transitions * np.float32(32)) / np.float32(
+            32
+        )  # which packs far smaller
 
     def to_dict(self) -> dict[str, Any]:
         weights = {part: getattr(self, part).to_dict() for part in _PARTS}
-        transitions = zlib.compress(self.transitions.astype("<f4").tobytes())
+        transitions = zlib.compress(self.transitions.astype("<f4").tobytes(), 1)
         return {"words": self.words.to_dict(), "transitions": transitions, **weights}
 
     @classmethod

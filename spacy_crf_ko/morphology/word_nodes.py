@@ -5,16 +5,17 @@ features, turns those away at once, and no search starts where only they would e
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..features.index import find_row, home_bucket
+from ..kernels.arrays import Struct, Structs
 from ..kernels.compiling import inner_kernel, int64, lean_kernel
 from ..kernels.simd import BUCKET, prefetch
-from ..korean.analysis import CHAR, FIRST, KIND, ONLY, PART, PLACE, TAG, Table
-from ..korean.cleaning import BREAK, SYLLABLE
+from ..korean.analysis import CHAR, CHAR_AHEAD, FIRST, KIND, ONLY, PART, PLACE, TAG, Table
+from ..korean.cleaning import BREAK, EMOJI, SYLLABLE
 from ..korean.hashing import EMPTY_HASH, hash_text, mixed
 from .nodes import AT_USER_WORD, MATCH_END, MATCH_START, MATCH_VARIANT, Edges, Ints, node_end, opens_word
 from .word_features import FAULT_BITS, GATE_SLOTS, QUICK_SLOTS, describe_for_gate, describe_fully
@@ -42,7 +43,7 @@ NODE = np.dtype(
         ("rival", "<i4"),  # the next in a list of the nodes that end, or later start, at one position
     ]
 )
-WordNodes = NDArray[np.void]
+WordNodes: TypeAlias = Structs
 NO_NODE = 0  # the first node, which is a break outside every text
 # A search's state: the key of the prefix read so far, where it has got to, and the stem if it is in a tail.
 _STEP = np.dtype([("key", "<i8"), ("position", "<i4"), ("head", "<i4"), ("faults", "<u4")], align=True)
@@ -94,7 +95,7 @@ def _list_nodes(
     letters: Letters,
     users: UserMatches,
     open_mecab_tags: NDArray[np.uint32],
-    steps: NDArray[np.void],
+    steps: Structs,
     reached: NDArray[np.bool_],
     nodes: WordNodes,
     features: Features,
@@ -149,7 +150,10 @@ def _list_nodes(
         found, count = count, first
         for index in range(first, found):
             node = nodes[index]
-            is_needed = edges[unit] >= AT_USER_WORD or edges[min(node.stop, len(edges) - 1)] >= AT_USER_WORD
+            following = node.stop - 1 + int64(table[node.stop - 1, CHAR_AHEAD])
+            is_needed = (
+                edges[unit] >= AT_USER_WORD or edges[following] >= AT_USER_WORD
+            )  # by a user word's path
             if node.score >= floor or is_needed or node.head == NO_ENTRY:
                 for slot in range(QUICK_SLOTS):
                     features[count, slot] = features[index, slot] if slot < GATE_SLOTS and node.head else 0
@@ -175,13 +179,13 @@ def _fetch_prefixes(words: Tables, table: Table, unit: int) -> None:
 
 
 @inner_kernel
-def _set(node: np.void, start: int, end: int, head: int, tail: int, faults: int) -> None:
+def _set(node: Struct, start: int, end: int, head: int, tail: int, faults: int) -> None:
     node.start, node.end, node.head, node.tail, node.faults = start, end, head, tail, faults
     node.word = node.last = node.left = node.right = node.stop = node.before = node.after = 0
 
 
 @inner_kernel
-def _push(steps: NDArray[np.void], depth: int, key: int, position: int, head: int, faults: int) -> int:
+def _push(steps: Structs, depth: int, key: int, position: int, head: int, faults: int) -> int:
     step = steps[depth]
     step.key, step.position, step.head, step.faults = key, position, head, faults
     return depth + 1 if depth + 1 < len(steps) else depth
@@ -191,7 +195,7 @@ def _push(steps: NDArray[np.void], depth: int, key: int, position: int, head: in
 def _add_listed(
     words: Tables,
     letters: Letters,
-    steps: NDArray[np.void],
+    steps: Structs,
     depth: int,
     start: int,
     nodes: WordNodes,
@@ -263,6 +267,7 @@ def _add_unlisted(
     for index in range(first, listed):
         has_way_on |= nodes[index].end % SLOTS == 0
     longest = _LONGEST_SYMBOL if kind != SYLLABLE else _LONGEST if is_free else _LONGEST_INSIDE
+    longest = 1 if kind == EMOJI else longest
     if has_way_on and not (is_free or is_open or edges[unit] >= AT_USER_WORD):
         return count
     form, end = EMPTY_HASH, unit

@@ -9,13 +9,16 @@ from ..kernels.arrays import Bools
 from ..kernels.compiling import inner_kernel, int64, lean_kernel
 from .nodes import Ints
 from .word_letters import SLOTS
+from .word_list import NO_ENTRY
 from .word_nodes import NO_NODE, WordNodes
 
 _ENDING, _STARTING = range(2)
 _MOST_SURVIVORS = 64  # of the nodes that end at one position
 # By a user word's length, up to 5: how far it may trail the best path to its end, and its bonus for each
 # character. A short word is often part of another, so it must be plausible where it stands.
-_ALLOWANCE, _BONUS = (0.0, 0.0, 2.0, 10.0, 24.0, 1000.0), (0.0, 0.5, 2.0, 2.0, 2.0, 2.0)
+_ALLOWANCE, _BONUS = (0.0, 0.0, 2.0, 14.0, 28.0, 1000.0), (0.0, 0.5, 2.0, 2.0, 2.0, 2.0)
+# A further bonus, which the second pass can't undo, for a long word and for one that only changes the tag.
+_PREVAILS, _LONG = 4.0, 4
 
 
 class Joining(NamedTuple):
@@ -24,6 +27,7 @@ class Joining(NamedTuple):
     transitions: Floats  # (right classes, 2 * left classes), where class 0 is a break or the text's edge
     first_user: int  # the first entry that is a user word's
     user_weights: Floats
+    families: Ints  # by left class: the first letter of its tag
 
 
 class Beams(NamedTuple):
@@ -47,18 +51,25 @@ def prune(model: Joining, offsets: Ints, nodes: WordNodes, beams: Beams, gold: B
 @inner_kernel
 def _best_ending(model: Joining, nodes: WordNodes, index: int) -> np.float32:
     """The best score among the list of nodes from `index` on, once the user's words have had their help."""
-    best, listed, has_users = np.float32(-np.inf), index, False
+    best, listed, leader, has_users = np.float32(-np.inf), index, index, False
     while index != NO_NODE:
         has_users |= nodes[index].head >= model.first_user
+        leader = index if nodes[index].forward > best else leader
         best = max(best, nodes[index].forward)
         index = nodes[index].rival
-    unhelped = best
+    unhelped, rival = best, nodes[leader]
     while has_users and listed != NO_NODE:
         node = nodes[listed]
         if node.head >= model.first_user:
             size = node.stop - node.start // SLOTS
             length = min(size, len(_BONUS) - 1)
-            lift = min(unhelped - node.forward, _ALLOWANCE[length]) + _BONUS[length] * size
+            family, rival_family = model.families[node.left // 2], model.families[rival.left // 2]
+            is_akin = size > 1 and rival.start == node.start and family == rival_family
+            lift = (
+                min(unhelped - node.forward, np.inf if is_akin else _ALLOWANCE[length])
+                + _BONUS[length] * size
+            )
+            lift += _PREVAILS if is_akin or size >= _LONG else 0
             lift += model.user_weights[node.head - model.first_user]
             node.score += lift
             node.forward += lift
@@ -131,6 +142,8 @@ def _prune(
                     other = int64(rival.rival)
             if node.forward + node.backward >= total - beams.path or (learns and gold[index]):
                 node.rival, lists[_STARTING, node.start] = lists[_STARTING, node.start], index
+                if node.head == NO_ENTRY:  # no context reaches across a break
+                    node.before = node.after = NO_NODE
                 filled -= 1
                 kept[filled] = index
         high = low

@@ -11,12 +11,18 @@ from ..features.table import Floats
 from ..kernels.arrays import Bools, Ints
 from ..kernels.compiling import inner_kernel, kernel
 
-Features = NDArray[np.uint32]  # (nodes, slots) hashes, of which 0 is no feature
+Features = NDArray[Any]  # (nodes, slots) 32-bit hashes, of which 0 is no feature
 _DAMPING = 0.3  # added under AdaGrad's root, so that a tiny first gradient makes a small step
 _SETTLED = 6.0  # the squared gradient that a loaded weight is taken to have seen
 _NEGLIGIBLE = 0.005  # a node with a smaller gradient teaches nothing
 _REGRESSION_RATE = 0.25
 _GRADIENT, _SQUARES = range(2)
+
+
+def packed(array: NDArray[Any]) -> bytes:
+    """For `zlib.decompress`. Only runs of zeros repeat, and a search for more takes seconds."""
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    return packer.compress(array.tobytes()) + packer.flush()
 
 
 class FirstPass(NamedTuple):
@@ -34,7 +40,7 @@ class Weights:
 
     def __init__(self, values: NDArray[Any], scale: float = 1.0) -> None:
         self.values, self.scale = values, np.float32(scale)
-        self._state: Floats | None = None  # (size, 2) for each weight, once learning has begun
+        self._state: Any = None  # (size, 2) for each weight, once learning has begun
         self._pending: list[Features] = []
 
     def thaw(self) -> None:
@@ -87,12 +93,11 @@ class Weights:
 
     def to_dict(self) -> dict[str, Any]:
         values = self.values
-        packed = zlib.compress(values.tobytes(), 6 if values.dtype == np.int8 else 1)
         return {
             "shape": values.shape,
             "dtype": values.dtype.str,
             "scale": float(self.scale),
-            "values": packed,
+            "values": packed(values),
         }
 
     @classmethod

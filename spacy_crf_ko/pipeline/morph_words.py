@@ -23,7 +23,7 @@ from ..morphology.nodes import Edges
 from ..morphology.tokens import Candidates
 from ..morphology.word_counts import Knowledge, count_tokens, learn_word_list
 from ..morphology.word_decoder import WordDecoder
-from ..morphology.word_gold import RIGHT, UNKNOWN
+from ..morphology.word_gold import RIGHT, WRONG
 from ..morphology.word_list import WordList
 from ..morphology.word_model import WordModel
 from .base import require_same_text
@@ -108,7 +108,7 @@ class WordMorphologizer(CrfMorphologizer):
             words = WordList.from_dict(srsly.read_msgpack(Path(word_list)))
         else:
             counts = Counter(
-                (cleaned(text[start:end]), tuple(map(tuple, morphemes)))
+                (cleaned(text[start:end]), tuple((form, tag) for form, tag in morphemes))
                 for example in get_examples()
                 for text in [example.text]
                 for start, end, morphemes in gold_words(example.reference)
@@ -165,6 +165,7 @@ class WordMorphologizer(CrfMorphologizer):
             plain.set_temperature(self.cfg["temperature"])
             path = plain.decode(analysis, 0, units, candidates).path
             chosen = verdicts[path.nodes[: len(path.odds)]]
-            return path.odds[chosen != UNKNOWN], chosen[chosen != UNKNOWN] == RIGHT
+            is_known = np.isin(chosen, (WRONG, RIGHT))
+            return path.odds[is_known], chosen[is_known] == RIGHT
 
         return judged

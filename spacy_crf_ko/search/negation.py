@@ -31,7 +31,7 @@ def _role(form: str, tag: str) -> str:
 
 def with_negation(terms: Sequence[Term], pieces: Sequence[Piece]) -> list[Term]:
     """The terms, with `MARK` before those that are denied. Two denials of one word cancel out."""
-    denied = set()  # where such terms end
+    denied: set[int] = set()  # where such terms end
     for match in _DENIED.finditer("".join([_role(piece[0], piece[1]) for piece in pieces])):
         if (bool(match["before"]) + bool(match["between"]) + bool(match["after"])) % 2:
             denied.update(

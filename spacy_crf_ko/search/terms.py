@@ -103,9 +103,11 @@ def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
             add(*word.span(), head)
             if word["lead"] or word["tail"]:
                 add(head, head + 1, head)
-            if tag in _NAMES and 2 < len(form) <= _LONGEST_NAME:
+            # A noun may begin with a counter, which only the number before it shows.
+            number = "1" if head and pieces[head - 1][3] == start and pieces[head - 1][0].isdigit() else ""
+            if (tag in _NAMES or number) and 2 < len(form) <= _LONGEST_NAME:
                 exact = len(form) == end - start
-                for first, last in _name_parts(form, binding):
+                for first, last in _name_parts(form, number, binding):
                     span = (start + first, start + last) if exact else (start, end)
                     terms.append(Term(fold(form[first:last]), tag, *span))
     return terms
@@ -127,14 +129,14 @@ def _continues_name(piece: Piece, previous_end: int) -> bool:
 
 
 @lru_cache(maxsize=50_000)
-def _name_parts(name: str, binding: str) -> list[tuple[int, int]]:
+def _name_parts(name: str, before: str, binding: str) -> list[tuple[int, int]]:
     """Where MeCab, or a capital letter, divides a name that the model keeps whole: 파리|경찰청."""
     if name.isascii():
         spans = [part.span() for part in _CAMEL_CASE.finditer(name)]
     else:
-        table = analyse(name, binding).table
+        table = analyse(before + name, binding).table[len(before) :]
         spans = [
-            (int(stretch[0, START]), int(stretch[-1, END]))
+            (int(stretch[0, START]) - len(before), int(stretch[-1, END]) - len(before))
             for column in (FORM, PART)
             for stretch in np.split(table, np.flatnonzero(np.diff(table[:, column])) + 1)
         ]

@@ -78,7 +78,8 @@ def test_any_gold_has_a_path(hard_texts):
     assert spelled(nlp("삼성전자는 수원")) == "삼성전자는/NNG 수원/NNG"
 
 
-def test_the_gold_path_survives_pruning_where_gold_is_unknown(nlp, sample):
+def test_the_gold_path_survives_pruning_where_gold_is_unknown(sample):
+    nlp = train(read_records(sample / "morph-train.tsv"), 0)
     pipe, rng = nlp.get_pipe("crf_morph"), np.random.default_rng(0)
     examples = [record_example(nlp, record) for record in read_records(sample / "morph-train.tsv")]
     units = pipe.units([example.predicted for example in examples])
@@ -87,7 +88,9 @@ def test_the_gold_path_survives_pruning_where_gold_is_unknown(nlp, sample):
     assert 0 < pipe.decoder.loss(units, wild, gold, 0).loss < np.inf
 
 
-def test_a_coarser_tag_is_unknown_and_a_foreign_one_is_refused(nlp):
+def test_a_coarser_tag_is_unknown_and_a_foreign_one_is_refused():
+    nlp = train([Record("새 새", words=[Word(0, 1, (("새", "MMA"),)), Word(2, 3, (("새", "NNG"),))])], 0)
+
     def gold(tag):
         example = record_example(nlp, Record("새", words=[Word(0, 1, (("새", tag),))]))
         return pipe._gold([example], pipe.units([example.predicted])).tolist()
