@@ -1,6 +1,6 @@
 """What a user gets from their own annotations, with KLUE-NER standing in for them.
 
-python benchmarks/own_data.py --data DIR small extend words pick scale
+python benchmarks/own_data.py --data DIR small extend label words pick scale
 
 Models are trained by the whole command, in a process of its own, and scored on KLUE-NER dev. Times are
 CPU seconds.
@@ -29,10 +29,12 @@ import spacy_crf_ko
 from spacy_crf_ko.formats import Entity, Record, read_records, write_records
 from spacy_crf_ko.report.evaluation import evaluate
 from spacy_crf_ko.training.picking import pick_sentences
+from spacy_crf_ko.training.swapping import swap_names
 from spacy_crf_ko.training.trainer import split_validation
 from spacy_crf_ko.training.weak import Patterns, label_weakly
 
 SAMPLES = 3
+CORPUS = Path(__file__).resolve().parents[1] / "corpus"
 
 
 def run(*arguments: Any) -> tuple[float, str]:
@@ -94,6 +96,32 @@ def extend(pool: list[Record], dev: list[Record], data: Path) -> None:
         print(
             f"{sum(len(r.entities or ()) for r in sample)} TI entities: TI F1 {100 * after['TI']['f']:.1f}, "
             f"worst loss of another type {100 * worst:.2f}, {seconds:.1f} s"
+        )
+
+
+def label(pool: list[Record], dev: list[Record], data: Path) -> None:
+    """Add DRUG to the bundled model from 156 sentences of 12 templates, with and without a list of 50."""
+    drugs, chance = (CORPUS / "drugs-list.txt").read_text("utf-8").split(), random.Random(0)
+    templates, test = (read_records(CORPUS / f"drugs-{part}.txt") for part in ("train", "test"))
+    sentences = [swap_names(record, lambda *_: chance.choice(drugs[:30])) for record in templates * 13]
+    documents = [" ".join(record.text for record in dev[i : i + 10]) for i in range(0, 1500, 10)]
+    before = list(spacy_crf_ko.load().pipe(documents))
+    for options in ((), ("--words", str(CORPUS / "drugs-list.txt"))):
+        seconds = train(sentences, "model", "--base", "bundled", *options)
+        false, lost = [], 0
+        for old, new in zip(before, spacy.load("model").pipe(documents), strict=True):
+            found = [entity for entity in new.ents if entity.label_ == "DRUG"]
+            kept = {(entity.start_char, entity.end_char, entity.label_) for entity in new.ents}
+            apart = [
+                e
+                for e in old.ents
+                if all(e.end_char <= d.start_char or d.end_char <= e.start_char for d in found)
+            ]
+            lost += sum((e.start_char, e.end_char, e.label_) not in kept for e in apart)
+            false += found
+        print(
+            f"{'with' if options else 'without'} the list: F1 {100 * score('model', test)['per_type']['DRUG']['f']:.1f}, "
+            f"{len(false)} DRUGs in 150 unrelated documents, {lost} other entities lost, {seconds:.1f} s"
         )
 
 
@@ -161,7 +189,7 @@ def scale(pool: list[Record], dev: list[Record], data: Path) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (small, extend, words, pick, scale)}
+    measures = {measure.__name__: measure for measure in (small, extend, label, words, pick, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds klue-ner/ and raw/")
     parser.add_argument("measures", nargs="+", choices=measures)

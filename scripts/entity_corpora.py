@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -16,9 +17,11 @@ from teacher_text import ENCYCLOPEDIC, NEWS, TESTS, first_characters, most_like
 from spacy_crf_ko.formats import Record, write_records
 from spacy_crf_ko.training.corpora import read_corpus
 from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
+from spacy_crf_ko.training.swapping import swap_names
 
 CHARACTERS = {"wikipedia": 6e6, "reviews": 3e6, "dictionary": 2.5e6}
-SWAPS = {"klue": 6, "written": 80, "nouns": 40}  # how often each sentence is made anew
+WORD_END = re.compile(r"[이가은는을를의에와과도]?\b")
+SWAPS = {"klue": 6, "written": 80, "nouns": 40, "headlines": 4}  # how often each sentence is made anew
 
 
 def raw_corpora(
@@ -60,6 +63,18 @@ def raw_corpora(
     yield "nameless", list(nouns.without_names(texts))
 
 
+def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iterator[Record]:
+    """Texts with a company in the place of one noun, so that a listed name is trusted in any context."""
+    for text in texts:
+        slots = nouns.slots(Record(text))
+        slots = [
+            s for s in slots if not text[s.start - 1 : s.start].isalnum() and WORD_END.match(text, s.end)
+        ]
+        if slots and (name := pools.draw("famous famous listed company")) not in pools.common:
+            marked = Record(text, [pools.random.choice(slots)._replace(label="OG")], complete_labels=())
+            yield swap_names(marked, lambda *_, name=name: name)
+
+
 def made_corpora(
     data: Path, gold: list[Record], nouns: Nouns, share: float
 ) -> Iterator[tuple[str, list[Record]]]:
@@ -73,6 +88,11 @@ def made_corpora(
     yield "swapped", [record for _ in times("klue") for record in swapped(gold, pools, konec)]
     news_like = [record for _ in times("written") for record in swapped(written, pools, {})]
     yield "written", written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2]))
+    texts = [*sentences(data / "raw/headlines.txt.gz"), *(record.text for record in written + ordinary)]
+    yield (
+        "anywhere",
+        [record for _ in times("headlines") for record in companies_anywhere(texts, nouns, pools)],
+    )
     yield "chat", chat_sentences(round(20_000 * share), seed=1)
 
 

@@ -49,18 +49,20 @@ class Nouns:
             if self.words.issuperset(nouns) and not CAST.search(text):
                 yield Record(text, [], complete_labels=NAME_LABELS)
 
+    def slots(self, record: Record) -> Iterator[Entity]:
+        """The common nouns that touch no entity, with an empty label."""
+        end = 0
+        for form, tag in MORPHEME.findall(self.parse(record.text)):
+            start = record.text.index(form, end)
+            end = start + len(form)
+            is_free = all(end < entity.start or start > entity.end for entity in record.entities or ())
+            if tag == "NNG" and len(form) > 1 and is_free:
+                yield Entity(start, end, "")
+
     def swapped(self, records: Iterable[Record]) -> Iterator[Record]:
         """The records with other nouns in the places of some of their nouns."""
         for record in records:
-            marked = record.entities or []
-            slots, end = [], 0
-            for form, tag in MORPHEME.findall(self.parse(record.text)):
-                start = record.text.index(form, end)
-                end = start + len(form)
-                is_free = all(end < entity.start or start > entity.end for entity in marked)
-                if tag == "NNG" and len(form) > 1 and is_free and self.random.random() < 0.35:
-                    slots.append(Entity(start, end, ""))
-            new = swap_names(
-                replace(record, entities=marked + slots), lambda name, e: name if e.label else self.draw()
-            )
+            slots = [slot for slot in self.slots(record) if self.random.random() < 0.35]
+            marked = replace(record, entities=[*(record.entities or ()), *slots])
+            new = swap_names(marked, lambda name, entity: name if entity.label else self.draw())
             yield replace(new, entities=[entity for entity in new.entities or () if entity.label])

@@ -19,34 +19,34 @@ def agree(text: str, guesses: list[Any], doubts: Sequence[int], labels: Collecti
     """
     votes: dict[str, dict[str, float]] = {}
     sure: dict[str, float] = {}  # the confidence of each name's surest mention
+    disputed = set()
     for start, end, label, confidence, _, _ in guesses:
         if label in labels and end - start > 1:
             tally = votes.setdefault(name := text[start:end], {})
             tally[label] = tally.get(label, 0.0) + confidence * confidence
+            if len(tally) > 1:
+                disputed.add(name)
             if confidence >= sure.get(name, _SURE):
                 sure[name] = confidence
     openings = {name[:2] for name in sure}
-    # A doubt is a guess of no length. One whose name turns out to lie over a sure guess is given up.
+    # A doubt is a guess of no length. No name that is found for an unsure guess may run into a sure one.
     open_places = [Mention(start, start, "", 0.0) for start in doubts if text[start : start + 2] in openings]
-    pending = sorted(guesses + open_places, reverse=True)
+    pending = sorted(guesses + open_places, reverse=True) if open_places else guesses[::-1]
     agreed: list[Mention] = []
     while pending:
-        guess = pending.pop()
-        start, end, label, confidence, _, _ = guess
-        name = text[start:end]
-        if confidence < _SURE and name not in sure and text[start : start + 2] in openings:
+        start, end, label, confidence, _, _ = guess = pending.pop()
+        name, is_open = text[start:end], confidence < _SURE and text[start : start + 2] in openings
+        if is_open and name not in sure:
             limit = next((g.start for g in reversed(pending[-_LONGEST:]) if g.confidence >= _SURE), len(text))
             ends = range(min(start + _LONGEST, limit), start if confidence < _UNLIKELY else end, -1)
-            name = next(
-                (text[start:e] for e in ends if text[start:e] in sure and _NAME_END.match(text, e)), name
+            names = (text[start:e] for e in ends if text[start:e] in sure and _NAME_END.match(text, e))
+            name = next(names, name)
+        if (is_open and name in sure) or (name in disputed and label in labels):
+            label = max(tally := votes[name], key=tally.__getitem__)
+            confidence = (
+                (confidence + 2 * sure.get(name, confidence)) / 3 * tally[label] / sum(tally.values())
             )
-        tally = votes.get(name, {})
-        if (confidence < _SURE and name in sure) or (len(tally) > 1 and label in labels):
-            label = max(tally, key=tally.__getitem__)
-            between = (confidence + 2 * sure.get(name, confidence)) / 3
-            guess = Mention(
-                start, start + len(name), label, between * tally[label] / sum(tally.values()), True
-            )
+            guess = Mention(start, start + len(name), label, confidence, True)
             while pending and pending[-1].start < guess.end:
                 pending.pop()
         if label:
