@@ -119,8 +119,9 @@ def label(pool: list[Record], dev: list[Record], data: Path) -> None:
             ]
             lost += sum((e.start_char, e.end_char, e.label_) not in kept for e in apart)
             false += found
+        f1 = 100 * score("model", test)["per_type"]["DRUG"]["f"]
         print(
-            f"{'with' if options else 'without'} the list: F1 {100 * score('model', test)['per_type']['DRUG']['f']:.1f}, "
+            f"{'with' if options else 'without'} the list: F1 {f1:.1f}, "
             f"{len(false)} DRUGs in 150 unrelated documents, {lost} other entities lost, {seconds:.1f} s"
         )
 
