@@ -15,7 +15,11 @@ from spacy_crf_ko.training.swapping import swap_names
 
 NAME_LABELS = ("PS", "LC", "OG")
 MORPHEME = re.compile(r"(?m)^(\S+)\t(\w+)")
-CAST = re.compile("지수|민준|유민|승규|영수|수미|민수|철수|영희")  # the people of the dictionary's examples
+# Names that are spelled like common words: the people of the dictionary's examples, surnames and religions.
+NAMED = re.compile(
+    r"지수|민준|유민|승규|영수|수미|민수|철수|영희|\b[김박최정강조윤임황송홍허노]\b|(?:불|독|주|례|유|신|람)교"
+    r"|\b\w (?:씨|군|양|모|여사|선생|교수|박사|사장|회장|[과부차팀]장|대리|의원|감독|기자|형사|선수)"
+)
 SUFFIXES = "일 자 비 감 력 성 처 명 료 란 용 품 서 인 원 값 량 률"
 
 
@@ -44,9 +48,9 @@ class Nouns:
     def without_names(self, texts: Iterable[str]) -> Iterator[Record]:
         """Those whose nouns are all common, as records that leave only dates, times and quantities open."""
         for text in texts:
-            morphemes = MORPHEME.findall(self.parse(text))
+            morphemes = MORPHEME.findall(parsed := self.parse(text))
             nouns = (form for form, tag in morphemes if tag in ("NNG", "NNP", "SL", "SH", "UNKNOWN"))
-            if self.words.issuperset(nouns) and not CAST.search(text):
+            if self.words.issuperset(nouns) and not NAMED.search(text) and ",지명," not in parsed:
                 yield Record(text, [], complete_labels=NAME_LABELS)
 
     def slots(self, record: Record) -> Iterator[Entity]:
