@@ -12,7 +12,7 @@ vars:
     --components.crf_ner.model.depth 1 --training.max_epochs 4 --training.optimizer.learn_rate.total_steps 2500
   klue: https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark
   share: 1  # of the text that `bundle` makes for the entity model
-  teacher: --paths.encoder FacebookAI/xlm-roberta-base
+  teacher: FacebookAI/xlm-roberta-base
   web_vectors: ko_core_news_lg
   github: https://raw.githubusercontent.com
   hate: https://raw.githubusercontent.com/kocohub/korean-hate-speech/f8d05dce2b22007bb149e5139c0060c68ad8f94b
@@ -241,7 +241,7 @@ commands:
   - name: bundle-teach
     help: Sum a transformer with the hashed features, and have it label raw sentences that puzzle those.
     script:
-      - python -m spacy train spacy_crf_ko/configs/ner_transformer.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy ${vars.teacher} --gpu-id ${vars.gpu} --output work/teacher-training
+      - python -m spacy train spacy_crf_ko/configs/ner_transformer.cfg --paths.train work/ner-train.spacy --paths.dev work/ner-valid.spacy --paths.encoder "${vars.teacher}" --gpu-id ${vars.gpu} --output work/teacher-training
       - python -m spacy_crf_ko combine work/teacher-training/model-last work/ner --output work/teacher
       - python scripts/teacher_text.py --data "${vars.data}" --student work/ner --characters 2500000 --output work/teacher-text.txt
       - python -m spacy_crf_ko analyze --model work/teacher --input work/teacher-text.txt --output work/taught.jsonl
