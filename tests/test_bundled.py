@@ -11,6 +11,7 @@ from spacy_crf_ko.formats import read_records
 from spacy_crf_ko.korean.analysis import WINDOW
 from spacy_crf_ko.training.examples import record_example
 
+NAMES = ("PS", "LC", "OG")
 SENTENCE = "삼성전자는 3월 5일에 수원에서 신제품을 공개했다."
 
 
@@ -44,6 +45,32 @@ def test_accuracy(nlp, data, corpus, score, least):
     assert nlp.evaluate([record_example(nlp, r) for r in read_records(data / corpus)])[score] >= least
 
 
+@pytest.mark.parametrize(
+    ("corpus", "score", "least"),
+    [("ner-train.tsv", "ents_f", 0.92), ("names-dev.txt", "ents_f", 0.91), ("morph-train.tsv", "morpheme_f", 0.95)],
+)
+def test_accuracy_on_the_sample(nlp, sample, corpus, score, least):
+    """The bundled models learned from none of these files."""
+    assert nlp.evaluate([record_example(nlp, r) for r in read_records(sample / corpus)])[score] >= least
+
+
+def test_names_that_training_never_had(nlp, sample):
+    for record in read_records(sample / "names-cases.txt"):
+        found = [(e.start_char, e.end_char, e.label_) for e in nlp(record.text).ents]
+        assert [e for e in found if e[2] in NAMES] == [e for e in record.entities if e.label in NAMES], record.text
+
+
+def test_everyday_words_are_not_names(nlp):
+    doc = nlp("가성비 좋고 배송지 변경도 쉬워요. 상담사가 신청일을 물었다.")
+    assert not doc.ents
+
+
+def test_a_sure_name_settles_its_other_mentions(nlp):
+    sure, unsure = "SURE", "UNSURE"
+    assert (NAME, "OG") not in [(e.text, e.label_) for e in nlp(unsure).ents]
+    assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == NAME] == ["OG", "OG"]
+
+
 def test_hard_text_is_kept_and_does_not_depend_on_its_neighbours(nlp, hard_texts):
     for text, doc in zip(hard_texts, nlp.pipe(hard_texts, batch_size=97), strict=True):
         assert doc.text == text
@@ -63,7 +90,8 @@ def test_decomposed_text_is_analysed_alike(nlp, lines):
         assert analysis(unicodedata.normalize("NFD", line)) == analysis(line)
 
 
-def test_a_long_document_is_analysed_as_its_lines_are(nlp, lines):
+def test_a_long_document_is_analysed_as_its_lines_are(nlp, lines, monkeypatch):
+    monkeypatch.setattr(nlp.get_pipe("crf_ner"), "consistent_labels", frozenset())
     lines = lines * 5
     whole, parts = nlp("\n\n".join(lines)), list(nlp.pipe(lines))
     assert len(whole.text) > 2 * WINDOW
