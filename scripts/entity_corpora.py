@@ -75,6 +75,13 @@ def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iter
             yield swap_names(marked, lambda *_, name=name: name)
 
 
+def names_only(record: Record) -> Record:
+    """Dates, times and quantities are left to the teacher, which knows KLUE's conventions for them."""
+    return Record(
+        record.text, [e for e in record.entities or () if e.label in NAME_LABELS], None, NAME_LABELS
+    )
+
+
 def made_corpora(
     data: Path, gold: list[Record], nouns: Nouns, share: float
 ) -> Iterator[tuple[str, list[Record]]]:
@@ -87,13 +94,16 @@ def made_corpora(
     pools, konec = NamePools(data), subclasses(data)
     yield "swapped", [record for _ in times("klue") for record in swapped(gold, pools, konec)]
     news_like = [record for _ in times("written") for record in swapped(written, pools, {})]
-    yield "written", written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2]))
+    yield (
+        "written",
+        list(map(names_only, written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2])))),
+    )
     texts = [*sentences(data / "raw/headlines.txt.gz"), *(record.text for record in written + ordinary)]
     yield (
         "anywhere",
         [record for _ in times("headlines") for record in companies_anywhere(texts, nouns, pools)],
     )
-    yield "chat", chat_sentences(round(20_000 * share), seed=1)
+    yield "chat", list(map(names_only, chat_sentences(round(20_000 * share), seed=1)))
 
 
 def main() -> None:

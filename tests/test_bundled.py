@@ -39,7 +39,7 @@ def test_it_is_small_and_credited():
 
 @pytest.mark.parametrize(
     ("corpus", "score", "least"),
-    [("klue-ner/dev.tsv", "ents_macro_f", 0.86), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
+    [("klue-ner/dev.tsv", "ents_macro_f", 0.87), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
 )
 def test_accuracy(nlp, data, corpus, score, least):
     assert nlp.evaluate([record_example(nlp, r) for r in read_records(data / corpus)])[score] >= least
@@ -47,7 +47,11 @@ def test_accuracy(nlp, data, corpus, score, least):
 
 @pytest.mark.parametrize(
     ("corpus", "score", "least"),
-    [("ner-train.tsv", "ents_f", 0.92), ("names-dev.txt", "ents_f", 0.91), ("morph-train.tsv", "morpheme_f", 0.95)],
+    [
+        ("ner-train.tsv", "ents_f", 0.92),
+        ("names-dev.txt", "ents_f", 0.91),
+        ("morph-train.tsv", "morpheme_f", 0.95),
+    ],
 )
 def test_accuracy_on_the_sample(nlp, sample, corpus, score, least):
     """The bundled models learned from none of these files."""
@@ -57,7 +61,9 @@ def test_accuracy_on_the_sample(nlp, sample, corpus, score, least):
 def test_names_that_training_never_had(nlp, sample):
     for record in read_records(sample / "names-cases.txt"):
         found = [(e.start_char, e.end_char, e.label_) for e in nlp(record.text).ents]
-        assert [e for e in found if e[2] in NAMES] == [e for e in record.entities if e.label in NAMES], record.text
+        assert [e for e in found if e[2] in NAMES] == [e for e in record.entities if e.label in NAMES], (
+            record.text
+        )
 
 
 def test_everyday_words_are_not_names(nlp):
@@ -66,9 +72,9 @@ def test_everyday_words_are_not_names(nlp):
 
 
 def test_a_sure_name_settles_its_other_mentions(nlp):
-    sure, unsure = "SURE", "UNSURE"
-    assert (NAME, "OG") not in [(e.text, e.label_) for e in nlp(unsure).ents]
-    assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == NAME] == ["OG", "OG"]
+    sure, unsure = "한빛소재(대표 김철수)는 신제품을 내놓았다.", "한빛소재 때문에 난리다."
+    assert not nlp(unsure).ents
+    assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == "한빛소재"] == ["OG", "OG"]
 
 
 def test_hard_text_is_kept_and_does_not_depend_on_its_neighbours(nlp, hard_texts):

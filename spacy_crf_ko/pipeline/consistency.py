@@ -41,7 +41,11 @@ def agree(text: str, guesses: list[Any], doubts: Sequence[int], labels: Collecti
             ends = range(min(start + _LONGEST, limit), start if confidence < _UNLIKELY else end, -1)
             names = (text[start:e] for e in ends if text[start:e] in sure and _NAME_END.match(text, e))
             name = next(names, name)
-        if (is_open and name in sure) or (name in disputed and label in labels):
+        if label in labels:
+            is_overruled = name in disputed or (is_open and name in sure)
+        else:  # an unsure date or quantity gives way to a name that is spelled the same and is likelier
+            is_overruled = confidence < _SURE and name in votes and max(votes[name].values()) > confidence**2
+        if is_overruled:
             label = max(tally := votes[name], key=tally.__getitem__)
             confidence = (
                 (confidence + 2 * sure.get(name, confidence)) / 3 * tally[label] / sum(tally.values())

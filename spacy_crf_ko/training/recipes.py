@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.util import load_config, load_model, load_model_from_config
 from thinc.api import fix_random_seed
 
+from ..emitters.features import feature_shims
 from .corpora import read_corpus, stream_corpus
 from .finishing import finish_pipeline
 from .loop import Loop, Stage
@@ -31,6 +32,7 @@ def train_recipe(
     A corpus that is not in `corpora` is read from the file or folder of that name in `[paths]`. Three names
     are special, and optional: "initialize" gives the labels, in place of the first stage's corpora; "common"
     shows which features are common, in place of the stage's; and "dev" scores and calibrates.
+    Training begins from the weights at `paths.start`, if given, whose templates may be fewer.
     """
     config = load_config(recipe, dict(overrides or {}))
     settings = config.interpolate()
@@ -49,6 +51,10 @@ def train_recipe(
     first = {"initialize": 1} if "initialize" in corpora else next(iter(stages.values()))["corpora"]
     if not loop.pipe.model.has_dim("nO"):  # else its `source` is a trained pipeline
         nlp.initialize(lambda: loop.examples(loop.mixture(first)))
+    if start := settings.get("paths", {}).get("start"):
+        earlier: Any = load_model(start, enable=component).get_pipe(component)
+        feature_shims(loop.pipe.model)[0].table = feature_shims(earlier.model)[0].table
+        loop.pipe.transitions = earlier.transitions
     dev = list(loop.mixture({"dev": 1})) if "dev" in corpora else []
     for name, fields in stages.items():
         features = fields.pop("features", None)

@@ -27,6 +27,7 @@ def test_a_doubt_becomes_the_name_only_as_a_whole_word():
 
 def test_unsure_names_spread_nowhere_and_sure_guesses_of_other_kinds_stay():
     assert agreed([(0, 2, "OG", 0.6)], [9]) == [(0, 2, "OG")]
+    assert agreed([(0, 2, "OG", 0.6), (9, 11, "QT", 0.5)]) == [(0, 2, "OG"), (9, 11, "OG")]
     guesses = [(0, 2, "OG", 0.99), (9, 11, "QT", 0.95), (18, 22, "PS", 0.7)]
     assert agreed(guesses) == [guess[:3] for guess in guesses]
 
