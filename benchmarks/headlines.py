@@ -26,9 +26,7 @@ def main() -> None:
             n.replace("_", " ") for line in lines if line.startswith("company:") for n in line.split()[1:]
         ],
         "listed": listed,
-        "kept out of training": [
-            r.text[s:e] for r in cases for s, e, label in r.entities or () if label == "OG"
-        ],
+        "never swapped in": [r.text[s:e] for r in cases for s, e, label in r.entities or () if label == "OG"],
     }
     for group, names in groups.items():
         drawn = [(frame, chance.choice(names)) for frame in frames * 50]
