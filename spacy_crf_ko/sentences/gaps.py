@@ -13,9 +13,9 @@ from ..features.units import Schema, Units
 from ..kernels.compiling import int64, lean_kernel
 from ..korean import analysis as unit
 from ..korean.analysis import CHAR, GLYPH, KIND, Analysis, Offsets, Table
-from ..korean.cleaning import BREAK, EMOJI, LETTER, SYLLABLE, SYMBOL, is_word
+from ..korean.cleaning import BREAK, DIGIT, EMOJI, LETTER, LOWER, SPACE, SYLLABLE, SYMBOL, is_word
 from ..korean.hangul import FIRST_SYLLABLE, TAILS
-from ..korean.hashing import mixed
+from ..korean.hashing import hash_text, mixed
 from .quotations import UNPAIRED, closing, is_bracket
 
 # gap: touching, spaced or on a new line; marks: all that trails the anchor; stop: the strongest of those;
@@ -60,6 +60,10 @@ def _roles() -> Roles:
 
 
 _ROLES = _roles()
+# Nouns that MeCab takes for verbs in -음, which would end a sentence in 아이 돌봄 서비스.
+_NOUNS = "돌봄 나눔 알림 맞춤 모임 배움 쉼 울림 기다림 어울림 이음 채움 키움 지킴 살림 만남 꾸밈 묶음 모음"
+_VERBAL_NOUNS = np.array(list(map(hash_text, _NOUNS.split())))
+_PARTICLE_TAGS = np.array(list(map(hash_text, ("JKS", "JKG", "JKO", "JKB", "JX", "JC", "VCP+EF"))))
 
 
 def gap_units(analysis: Analysis) -> Units:
@@ -79,6 +83,7 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
         anchor = previous = closer = int64(-1)  # `previous` is the last unit that is not whitespace
         marks = last_mark = stop = role = int64(0)
         gap, setting, stopped_at, in_aside = int64(NEW_LINE), int64(_LINE_START), first, False
+        reference_end = first
         for i in range(first, last):
             code, kind = int64(table[i, CHAR]), int64(table[i, KIND])
             if kind <= BREAK:
@@ -86,6 +91,16 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
                 continue
             kind = SYMBOL if code in _TYPED_DOTS else kind
             role_before, role = role, int64(roles[code]) if code < len(roles) else int64(0)
+            if i > closer and i >= reference_end and gap == SPACED and anchor >= 0:
+                end = _end_of_reference(table, i, first, last)
+                if end > i and _stands_apart(table, end, last):
+                    reference_end = end
+                elif stop != _NO_STOP and table[anchor, KIND] == SYLLABLE:
+                    is_link = end > i + 1 and kind != SYMBOL and table[min(end, last - 1), KIND] != SYMBOL
+                    gap = NEW_LINE if is_link or _is_bracketed_item(table, i, last) else gap
+            if i < reference_end:  # it trails the words before it, which alone say whether a sentence ends
+                previous, gap = i, TOUCHING
+                continue
             if i > closer:
                 closer = closing(table, i, first, last) if kind == SYMBOL else UNPAIRED
                 in_aside = closer != UNPAIRED and is_bracket(code)
@@ -138,6 +153,44 @@ def _link(rows: Table, last_stop: int) -> None:
 
 
 @lean_kernel
+def _end_of_reference(table: Table, i: int, first: int, last: int) -> int:
+    """Where a link, a mail address or a note such as <개정 2021. 3. 5.> at unit i ends, or else i."""
+    is_note = table[i, CHAR] == ord("<")
+    end, is_reference = max(closing(table, i, first, last), i) + 1 if is_note else i + 1, False
+    while end < last and table[end, unit.JOINED]:
+        end += 1
+    for k in range(i + 1, end):
+        code, before = int64(table[k, CHAR]), int64(table[k - 1, CHAR])
+        if is_note:
+            is_reference |= code == ord(".") and table[k - 1, KIND] == DIGIT and end - k <= 4
+        else:
+            is_reference |= code == ord("/") or code == ord("@") or (code == ord(".") and before == ord("w"))
+    return end if is_reference else i
+
+
+@lean_kernel
+def _stands_apart(table: Table, end: int, last: int) -> bool:
+    """Whether whitespace follows what ends at `end`, and no particle makes it a part of the next sentence."""
+    if end + 1 >= last or table[end, unit.LINE_END]:
+        return True
+    is_apart = table[end, KIND] <= BREAK
+    for tag in _PARTICLE_TAGS:
+        is_apart &= table[end + 1, unit.TAG] != tag
+    return is_apart
+
+
+@lean_kernel
+def _is_bracketed_item(table: Table, i: int, last: int) -> bool:
+    """(1), (12), (a) or (가), with more of its line to come."""
+    if i + 5 >= last or table[i, CHAR] != ord("("):
+        return False
+    kind = int64(table[i + 1, KIND])
+    end = i + 2 + (kind == DIGIT and table[i + 2, KIND] == DIGIT)
+    is_counter = DIGIT <= kind <= LOWER or (table[i + 1, unit.VOWEL] == 1 and table[i + 1, unit.TAIL] == 1)
+    return is_counter and table[end, CHAR] == ord(")") and table[end + 1, KIND] == SPACE
+
+
+@lean_kernel
 def _stronger_stop(stop: int, code: int) -> int:
     if code == ord("?") or code == ord("!"):
         return _EXCLAIMED
@@ -161,9 +214,14 @@ def _may_begin(
     kind, before = int64(table[i, KIND]), int64(table[previous, KIND])
     if not (opens or is_word(kind)) or table[i, CHAR] in _TYPED_DOTS or table[i, unit.JOINED]:
         return False
+    if table[previous, CHAR] == ord("|"):  # the next cell of a table's row
+        return False
     if previous + 1 < i:
         if table[previous, CHAR] == ord(","):
             return table[max(previous - 1, 0), CHAR] == ord(",")
+        for noun in _VERBAL_NOUNS:
+            if table[previous, unit.WORD] == noun and not opens:
+                return False
         is_flagged = bool(role_before & _ENDS or role & _OPENS_ITEM or table[previous, unit.JOINED])
         return is_flagged or not is_word(before)
     if before == SYLLABLE:

@@ -14,7 +14,9 @@ from ..korean.analysis import Analysis, Layout, Wrap, analyse_all
 from ..korean.cleaning import (
     BREAK,
     DIGIT,
+    EMOJI,
     HANJA,
+    LETTER,
     SYLLABLE,
     SYMBOL,
     UPPER,
@@ -34,20 +36,25 @@ _ATTRIBUTES = (
     *("length", "wider", "far_wider", "alike", "equal", "dangling", "neighbours", "may"),
 )
 _SIZES = ("characters", "columns", "word_characters", "word_columns")  # of the line and its first word
-_COLUMNS = (*_ATTRIBUTES, *_SIZES, "line_back", "line_ahead", "start", "end")
+_COLUMNS = (*_ATTRIBUTES, *_SIZES, "line_back", "line_ahead", "start", "end", "style")
 LINES = Schema.of(_COLUMNS, {"line": _ATTRIBUTES})
 _FIRST1, _FIRST2, _FIRST3, _FIRST_WORD, _OPENING, _INDENT = range(6)
 _LAST1, _LAST2, _LAST3, _LAST_WORD, _CLOSING, _TRAILING, _SIGNS = range(6, 13)
 _LENGTH, _WIDER, _FAR_WIDER, _ALIKE, _EQUAL, _DANGLING, _NEIGHBOURS = range(13, 20)
 MAY, _CHARACTERS, _WIDTH, _WORD_CHARACTERS, _WORD_WIDTH = range(20, 25)
-_BACK, _AHEAD, START, END = range(25, 29)  # START:END is the whitespace after the line
+_BACK, _AHEAD, START, END, _STYLE = range(25, 30)  # START:END is the whitespace after the line
+# The flags of `style`: a full stop after Hangul; laughter, emoji or dots; a mark or digit that opens it.
+_STOPPED, _CHATTY, _ITEM = 1, 2, 4
 
 ENDS, WRAPS, SPLITS_WORD = range(3)  # a line's labels; `may` is the last one that it can have
 # By label. Running two lines together by mistake does more harm than missing a wrap.
 _CAUTION = np.array([0, 0.7, 1.4], np.float32)
+_LIKE_CHAT = 2.0  # more caution, for each way in which a line looks like a message
+_MESSAGE_WIDTH = 48  # columns; narrower lines are often alike by chance
 _NARROWEST = 16  # columns; no text is wrapped narrower
 _WINDOW = 6  # the lines on either side that show where the margin is
 _SIGN_CODES = np.array(list(map(ord, ":|,[/")))  # of tables, forms and chat logs
+_FLOURISHES = tuple(map(ord, ".!?~^;"))  # when doubled
 # A line that ends in one of these is seldom complete.
 _PARTICLES = np.array(list(map(ord, "을를은는의에과와로이가며한된")))
 
@@ -63,10 +70,28 @@ def find_wraps(texts: Sequence[str]) -> list[Wrap]:
         return []
     lines, labeller = line_units([texts[number] for number in numbers]), bundled_labeller("lines", LINES)
     scores = np.where(possible_labels(lines), labeller.scores(lines) - _CAUTION, np.float32(-np.inf))
+    scores[:, ENDS] += _LIKE_CHAT * _signs_of_chat(lines.values)
     labels = labeller.best(lines, scores)
     owners = np.repeat(numbers, np.diff(lines.offsets))
     columns = owners, lines.values[:, START], lines.values[:, END], labels == SPLITS_WORD
     return list(map(Wrap, *(column[labels != ENDS].tolist() for column in columns)))
+
+
+@kernel
+def _signs_of_chat(rows: Codes) -> Codes:
+    """(N,) how many signs a line has where no margin shows: no full stop near it, and chatty marks."""
+    signs = np.zeros(len(rows), np.uint32)
+    for line in range(len(rows)):
+        if rows[line, MAY] and (rows[line, _ALIKE] < 2 or rows[line, _WIDTH] < _MESSAGE_WIDTH):
+            near, first, last = int64(rows[line, _STYLE]), line, line
+            while first > line - 2 and rows[first, _BACK]:
+                first -= 1
+                near |= rows[first, _STYLE] & ~_CHATTY
+            while last < line + 4 and rows[last, _AHEAD]:
+                last += 1
+                near |= rows[last, _STYLE] & (_STOPPED | _CHATTY if last == line + 1 else _STOPPED)
+            signs[line] = int64(near & (_STOPPED | _ITEM) == 0) + int64(near & _CHATTY > 0)
+    return signs
 
 
 def line_units(texts: Sequence[str]) -> Units:
@@ -121,6 +146,9 @@ def _describe_lines(text: Cleaned) -> Codes:
 def _describe_line(text: Cleaned, start: int, end: int, indent: int, row: Codes) -> None:
     codes, kinds = text.codes, text.kinds
     characters, width, signs = indent, indent, int64(0)
+    style = int64(
+        _ITEM if kinds[start] == SYMBOL or kinds[start] == DIGIT or codes[start] == ord("ㅇ") else 0
+    )
     for i in range(start, end):
         if kinds[i] <= BREAK:
             length = int64(text.bounds[i + 1] - text.bounds[i])
@@ -130,11 +158,15 @@ def _describe_line(text: Cleaned, start: int, end: int, indent: int, row: Codes)
         characters, width = characters + 1, width + (2 if kinds[i] == SYLLABLE or kinds[i] == HANJA else 1)
         if characters - indent == row[_WORD_CHARACTERS] + 1:
             row[_WORD_CHARACTERS], row[_WORD_WIDTH] = characters - indent, width - indent
+        if i > start:
+            is_doubled = codes[i] == codes[i - 1] and codes[i] in _FLOURISHES
+            style |= _CHATTY if is_doubled or kinds[i] == LETTER or kinds[i] == EMOJI else 0
+            style |= _STOPPED if codes[i] == ord(".") and kinds[i - 1] == SYLLABLE else 0
         if kinds[i] == SYMBOL:
             for sign in range(len(_SIGN_CODES)):
                 signs |= (codes[i] == _SIGN_CODES[sign]) << (sign + 2)
     row[_CHARACTERS], row[_WIDTH], row[_SIGNS], row[_INDENT] = characters, width, signs, min(indent, 2)
-    row[_LENGTH] = int64(3 * np.log2(width))
+    row[_LENGTH], row[_STYLE] = int64(3 * np.log2(width)), style
     row[_DANGLING] = 0
     for particle in _PARTICLES:
         row[_DANGLING] |= codes[end - 1] == particle

@@ -41,6 +41,8 @@ def closing(table: Table, opener: int, first: int, last: int) -> int:
     after_latin_or_digit = opener > first and DIGIT <= table[opener - 1, KIND] <= LOWER  # Wendy's, 6'2"
     if is_straight and (after_latin_or_digit or table[opener + 1, KIND] <= BREAK):
         return UNPAIRED
+    if opener > first and table[opener - 1, CHAR] == ord(":") and table[opener + 1, KIND] <= BREAK:  # :(
+        return UNPAIRED
     depth = 1
     for i in range(opener + 1, min(opener + _LONGEST, last)):
         if table[i, LINE_END]:
