@@ -6,6 +6,7 @@ pyproject.toml caps Numba at the tested release, and tests/kernels fails if the 
 
 import inspect
 import operator
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -33,7 +34,7 @@ class QuickCompiler(compiler.Compiler):
 
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
-        idle = {"nopython_rewrites"}  # fuses arithmetic on whole arrays, where kernels loop
+        idle = {"nopython_rewrites", "with_lifting"}  # for arithmetic on whole arrays, and `with` blocks
         if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
             idle.add("inline_closure_likes")
         pipeline.passes = [
@@ -147,6 +148,27 @@ class _DirectElements(lowering.Lower):
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
         given = [kind for kind in signature.args if not isinstance(kind, types.Omitted)]
         return super()._lower_call_normal(_built_in(function, given, call.kws), call, signature)
+
+    def _owners(self, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+        """Yield the parts of a value whose references are counted, without visiting any shape (5%)."""
+        model = self.context.data_model_manager[kind]
+        if not (self.context.enable_nrt and model.contains_nrt_meminfo()):
+            return
+        if isinstance(kind, types.Array):
+            yield model.get_type("meminfo"), model.get(self.builder, value, "meminfo")
+        elif isinstance(kind, types.BaseTuple):
+            for place, member in enumerate(kind):
+                yield from self._owners(member, self.builder.extract_value(value, place))
+        else:
+            yield kind, value
+
+    def incref(self, kind: Any, value: Any) -> None:
+        for owner in self._owners(kind, value):
+            super().incref(*owner)
+
+    def decref(self, kind: Any, value: Any) -> None:
+        for owner in self._owners(kind, value):
+            super().decref(*owner)
 
     def delvar(self, name: str) -> None:
         if self.context.data_model_manager[self.typeof(name)].contains_nrt_meminfo():

@@ -1,5 +1,6 @@
 """Kernels against the same functions run by Python. These fail if Numba's private API moves."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,20 @@ def test_a_kernel_inside_another_takes_defaults_and_keywords_and_may_raise():
         _nested(pair, -1)
     assert not _scaled.signatures  # it got no machine code of its own
     assert _scaled(pair).tolist() == [1, 3, 5]
+
+
+def test_references_to_arrays_are_neither_leaked_nor_lost():
+    @kernel
+    def second_row(nested):
+        pair, again = nested[0], nested
+        return _scaled(pair), again[1][1]
+
+    table = np.arange(6.0).reshape(2, 3)
+    before = sys.getrefcount(table)
+    row = second_row((Pair(table[0], 2.0), table))[1]
+    assert sys.getrefcount(table) == before + 1 and row.tolist() == [3, 4, 5]
+    del row
+    assert sys.getrefcount(table) == before
 
 
 def test_offsets_of_lengths_in_any_form():
