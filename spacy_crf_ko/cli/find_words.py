@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..formats.tables.sources import Source, find_files
+from ..formats.tables.sources import InputFormat, Source, find_files
 from .options import Encoding, ModelName, destination, note, refuse_overwriting
 
 
@@ -34,6 +34,8 @@ def find_words(
 
     source = Source(find_files(inputs), None, column, encoding)
     refuse_overwriting(output, [*source.paths, *(words or ())], model)
+    if output and source.format_of(output) not in (InputFormat.TEXT, InputFormat.CSV):
+        raise InputError(f"{output}: a user dictionary is plain text; give it a name that ends in .tsv.")
     nlp = open_pipeline(model)
     morph = next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, CrfMorphologizer)), None)
     if morph is None:

@@ -8,7 +8,7 @@ import typer
 from ..errors import InputError
 from ..formats.tables.sources import InputFormat, Source, find_files, single_text
 from ..formats.text import STANDARD_INPUT
-from .options import ModelName, destination, refuse_overwriting
+from .options import Encoding, ModelName, destination, refuse_overwriting
 
 
 def space(
@@ -22,12 +22,14 @@ def space(
     ] = False,
     words: Annotated[list[Path] | None, typer.Option(help="A user dictionary. Repeatable.")] = None,
     model: ModelName = None,
+    encoding: Encoding = None,
 ) -> None:
     """Put spaces between Korean words: lines in, lines out."""
     if text is not None and file is not None:
         raise InputError("Give a TEXT or --input, not both.")
-    source = Source(find_files([file or STANDARD_INPUT]), InputFormat.TEXT)
-    refuse_overwriting(output, words or (), model)
+    source = Source(find_files([file or STANDARD_INPUT]), InputFormat.TEXT, encoding=encoding)
+    # Its own input may be replaced, as only spaces change, but not appended to, which would never end.
+    refuse_overwriting(output, [*(words or ()), *(() if output else source.paths)], model)
     spacer = _spacer(model, words or [])
     with destination(output) as written:
         for batch in source.batches() if text is None else [single_text(text)]:

@@ -21,6 +21,11 @@ _BARE = {"O": "O", "o": "O", "-": "O", "I": "I", "i": "I"}
 _UNKNOWN = "_"  # the tag of a row that may or may not be part of an entity
 _SAME_PLACE = {"L": "E", "U": "S", "M": "I"}
 _HEADING = re.compile(r"tag|label|entity|class|^(ne|ner|bio|iob)\w*$|태그|레이블|라벨|개체", re.IGNORECASE)
+_TOKEN_HEADING = re.compile(
+    r"(word|token|form|char|morph\w*)s?|단어|어절|형태소|토큰|음절|글자", re.IGNORECASE
+)
+_SENTENCE_HEADING = re.compile(r"sent|문장", re.IGNORECASE)
+_WITH_POS = re.compile(r".+/[A-Z+]{2,}")  # 학교/NNG
 _COMMENT = re.compile(r'"?(#|; |\$.|-DOCSTART-)', re.IGNORECASE)
 _COMMENT_OPENING = re.compile(r'^"?(?:# *text *=|## *[!-~]+?[\t,;|]|#+|;|\$)')
 _SPACES = (" ", "_", "▁", "<SP>", "<sp>", "[SP]", "<space>", "SPACE")
@@ -29,6 +34,7 @@ _ATTACHED = re.compile(r"(J[KXC]|E[PFCT]|XS|VCP|SF|SP|SC)[A-Z+]*")
 _SURE_TAG = re.compile(r"[o-]|[BI][-_][A-Z_]+|[A-Z]+[-_][BI]")  # unlike U-20 and S-OIL, these are no words
 _STATES_TEXT = re.compile(r'"?(# *text *=|\$)')
 _BARE_ENDING = re.compile("[ㄴㄹㅁㅂㅆ\u11ab\u11af\u11b7\u11b8\u11bb][가-힣]*")  # as in 만나 + ㄴ
+_UNCONTRACTED = re.compile("[가나사자차타하] 았|[서켜펴] 었")  # never written so: 가 + 았 is 갔
 _ALIKE = 0.35  # even 갔다 and 가았다 reach this
 _LONGEST_RESTORED = 5000  # characters; comparing two texts takes quadratic time
 
@@ -39,6 +45,7 @@ class _Row(NamedTuple):
     label: str
     word: str  # the index column, which some corpora repeat within a word
     attached: bool
+    sentence: str  # the column that numbers sentences, which may be filled only where one begins
 
 
 @dataclass
@@ -90,8 +97,16 @@ class _Layout:
         # Where chunks are tagged as well, as in CoNLL-2003, the entities come after them.
         shares = [min(sum(map(_is_tag, column)) / len(column), 0.8) for column in columns]
         self.tag = max(range(self.width), key=lambda i: (shares[i], i))
-        self.indexed = self.width > 2 and all(map(str.isdigit, columns[0]))
-        self.token = next(i for i in range(self.indexed, self.width) if i != self.tag)
+        top = (self.fields[line] for line in text.split("\n", 10)[:10] if not _COMMENT.match(line))
+        names = next((f for f in top if len(f) == self.width > 2 and not is_tagged_row(f)), [])
+        named = [(i, heading) for i, heading in enumerate(names) if i != self.tag]
+        self.sentence = next((i for i, heading in named if _SENTENCE_HEADING.match(heading)), None)
+        self.indexed = self.width > 2 and all(map(str.isdigit, columns[0])) and self.sentence != 0
+        tokens = [i for i, heading in named if _TOKEN_HEADING.fullmatch(heading)]
+        tokens += [i for i in range(self.indexed, self.width) if i not in (self.tag, self.sentence)]
+        self.token = tokens[0] if tokens else self.sentence or 0
+        self.sentence = None if self.token == self.sentence else self.sentence
+        self.has_pos = 2 * sum(bool(_WITH_POS.fullmatch(token)) for token in columns[self.token]) > len(rows)
         tags = set(columns[self.tag])
         self.style = max(_PREFIXED, _SUFFIXED, key=lambda style: sum(bool(style.fullmatch(t)) for t in tags))
 
@@ -116,9 +131,13 @@ class _Layout:
             label = label.upper() if match["place"].islower() else label
         else:
             return None
-        attached = any(_ATTACHED.fullmatch(tag) for tag in fields[self.token + 1 : self.tag])
+        token, pos = fields[self.token], fields[self.token + 1 : self.tag]
+        if self.has_pos and _WITH_POS.fullmatch(token):
+            token, *pos = token.rsplit("/", 1)
         word = fields[0] if self.indexed else ""
-        return _Row(fields[self.token] or " ", _SAME_PLACE.get(place, place), label, word, attached)
+        sentence = "" if self.sentence is None else fields[self.sentence]
+        attached = any(map(_ATTACHED.fullmatch, pos))
+        return _Row(token or " ", _SAME_PLACE.get(place, place), label, word, attached, sentence)
 
     def is_title(self, line: str) -> bool:
         fields = self.fields[line]
@@ -142,7 +161,7 @@ def _sentences(text: str, name: str) -> list[_Sentence]:
     rows: list[_Row] | None = None
     for number, line in enumerate(lines, 1):
         if row := parsed[line]:
-            if rows is None:
+            if rows is None or row.sentence not in ("", rows[0].sentence):
                 sentences.append(_Sentence(number, comments[-3:]))
                 rows, comments = sentences[-1].rows, []
             rows.append(row)
@@ -189,7 +208,10 @@ def _are_restored(sentences: list[_Sentence], by_character: bool) -> bool:
     )
     endings = [row for row in rows if _BARE_ENDING.fullmatch(row.token)]
     count = sum(rows[row] for row in endings)
-    return count > 0.01 * rows.total() and (count > 1 or endings[0].attached)
+    spelled = (" ".join([row.token for row in sentence.rows]) for sentence in sentences if not by_character)
+    uncontracted = sum(len(_UNCONTRACTED.findall(text)) for text in spelled)
+    is_sure = uncontracted or count > 1 or any(row.attached or len(row.token) > 1 for row in endings)
+    return count + uncontracted > 0.01 * rows.total() and bool(is_sure)
 
 
 def _likeness(one: str, other: str) -> float:

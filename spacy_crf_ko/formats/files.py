@@ -65,15 +65,17 @@ def _recognise(text: str, name: str) -> Reader:
         treebank.read_morphemes: best_separator(lines, treebank.is_analysed_row)[0],
     }
     reader = max(votes, key=votes.__getitem__)
-    if 2 * votes[reader] >= len(lines) > 0:
+    other_markup = [found[0] for line in lines if (found := inline.OTHER_MARKUP.search(line))]
+    if 2 * votes[reader] >= len(lines) > 0 and not (other_markup and reader is treebank.read_morphemes):
         return reader
     if any(map(standoff.JSON_LINE.match, lines[:3])):
         return standoff.read_json
     if any(inline.MARKUP.search(line) for line in text.split("\n") if not line.startswith("## ")):
         return inline.read_inline
-    if 2 * sum(bool(inline.OTHER_MARKUP.search(line)) for line in text.split("\n", 200)[:200]) > len(lines):
-        marked = next(inline.OTHER_MARKUP.finditer(text))[0]
-        raise InputError(f"{name}: {marked!r} is unknown markup. Write <홍길동:PS>, or add --from text.")
+    if 5 * len(other_markup) > len(lines):
+        raise InputError(
+            f"{name}: {other_markup[0]!r} is unknown markup. Write <홍길동:PS>, or add --from text."
+        )
     if Path(name).suffix.lower() in ("", ".txt") and 2 * sum("\t" in line for line in lines) < len(lines):
         return inline.read_plain
     first = f"its first row is {lines[0][:60]!r}" if lines else "it has no rows"

@@ -9,9 +9,10 @@ from .spans import Problems
 
 # Spaces around the label are allowed only for capitals: <미션: 임파서블> is a title, not markup.
 MARKUP = re.compile(r"<([^<>\n]+):(?:([^\W\d][\w.-]*)| *([A-Z][A-Z_-]*) *)>")
-# <PS>홍길동</PS>, [홍길동](PS) and [홍길동:PS]
+# <PS>홍길동</PS>, [홍길동](PS), [홍길동:PS] and 홍길동/B-PS
 OTHER_MARKUP = re.compile(
     r"<([A-Z_]{2,20})>[^<\n]{1,80}</\1>|\[[^][\n]{1,80}(?:\]\([A-Z_]{2,20}\)|[:/][A-Z_]{2,20}\])"
+    r"|\S/B[-_][A-Z_]{2,20}\b"
 )
 
 

@@ -14,8 +14,10 @@ from charset_normalizer import from_bytes
 from ..errors import InputError
 
 STANDARD_INPUT = Path("-")
-# Hidden files, Office's lock files, and what Spark and Dask keep beside their data.
-_NOT_INPUT = re.compile(r"(^|/)(\.|~\$|_[^./]*$|_(delta_log|spark_metadata|temporary)/)")
+# Hidden files, Office's lock files, Windows' folder settings, and what Spark and Dask keep beside their data.
+_NOT_INPUT = re.compile(
+    r"(^|/)(\.|~\$|(_[^./]*|Thumbs\.db|desktop\.ini)$|_(delta_log|spark_metadata|temporary)/)"
+)
 _SAMPLE_BYTES = 1 << 14
 # Bytes from 0x40 up may belong to a character that the end of a sample cuts in two.
 _WHOLE_CHARACTERS = re.compile(rb".*[\x00-\x3f]", re.DOTALL)

@@ -5,7 +5,12 @@ from typing import Any
 
 # These hold offsets too, but of no gold entity.
 _OTHER_KEYS = ("tokens", "sents", "sentences", "word", "words", "things", "outside", "predictions", "drafts")
-_EDGE_KEY = re.compile(r"^(start|begin|end|stop|offset|pos|len)|_(start|begin|end)", re.IGNORECASE)
+_EDGE_KEY = re.compile(
+    r"(?i:^(start|begin|end|stop|offset|pos|len|span|range|from$|to$)|_(start|begin|end))|Start|Begin|End"
+)
+_LIST_AS_TEXT = re.compile(r"\[ *[\[({][^\])}]{0,80}\d,")  # as pandas saves a column of lists
+_LABEL_KEY = re.compile(r"label|tag|type", re.IGNORECASE)
+_DIGITS = re.compile(r"[0-9]{1,7}")
 _TAGS_KEY = re.compile(r"(ner?|bio|iob|entity)[_ ]?(tags?|labels?)")
 
 
@@ -29,7 +34,9 @@ def _is_like_span(item: Any, length: int) -> bool:
     if isinstance(item, str):
         return bool(re.fullmatch(r"B[-_][A-Z_]+", item))
     if isinstance(item, dict):
-        item = [value for key, value in item.items() if _EDGE_KEY.search(str(key))]
+        edges = (value for key, value in item.items() if _EDGE_KEY.search(str(key)))
+        parts = [part for edge in edges for part in (edge if isinstance(edge, list) else [edge])]
+        item = [int(part) if isinstance(part, str) and _DIGITS.fullmatch(part) else part for part in parts]
     is_short = isinstance(item, list | tuple) and len(item) <= 5
     return is_short and sum(type(part) is int and 0 <= part <= length for part in item) >= 2
 
@@ -46,5 +53,9 @@ def unread_spans(fields: dict[str, Any], length: int) -> str | None:
                     return key
                 pending += value
             elif isinstance(value, dict) and not is_void(value):
+                if _is_like_span(value, length) and any(map(_LABEL_KEY.search, map(str, value))):
+                    return key
                 pending += value.values()
+            elif isinstance(value, str) and key != "text" and _LIST_AS_TEXT.match(value):
+                return key
     return None

@@ -139,6 +139,29 @@ def test_restored_morphemes_under_a_plain_comment_or_none():
         converted(plain.replace("봄 대전에", "봄에"))
 
 
+@pytest.mark.parametrize("rows", ["가\tO\n았\tO\n다\tO", "가/VV\tO\nㄴ다/EF\tO"])
+def test_a_few_restored_morphemes_are_noticed(rows):
+    with pytest.raises(InputError, match="the rows are restored morphemes"):
+        converted(f"수원/NNP\tB-LC\n{rows}")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Sentence #,Word,Tag\nSentence: 1,수원에,B-LC\n,갔다,O\nSentence: 2,비가,O\n,왔다,O",
+        "sentence_id,word,tag\n1,수원에,B-LC\n1,갔다,O\n2,비가,O\n2,왔다,O",
+        ",문장 번호,어절,태그\n0,7,수원에,B-LC\n1,7,갔다,O\n2,8,비가,O\n3,8,왔다,O",
+    ],
+    ids=range(3),
+)
+def test_a_column_may_number_the_sentences(table):
+    assert converted(table) == [("수원에 갔다", "수원에/LC"), ("비가 왔다", "")]
+
+
+def test_a_morpheme_may_carry_its_tag():
+    assert converted("수원/NNP\tB-LC\n에서/JKB\tO\n만나/VV\tO\n요/EF\tO") == [(MEETING, "수원/LC")]
+
+
 def test_restored_morphemes_in_conllu_without_ranges():
     rows = [
         ("책", "NNG", "SpaceAfter=No"),
@@ -204,8 +227,13 @@ def test_the_institutes_corpus_of_morphemes():
         {"tags": ["B-LC", "O"]},
         {"ner_tags": [3, 0]},
         {"start": 0, "end": 2, "label": "LC"},
+        {"marks": [{"from": 0, "to": 2, "tag": "LC"}]},
+        {"marks": [{"charStart": "0", "charEnd": "2", "tag": "LC"}]},
+        {"marks": [{"span": [0, 2], "tag": "LC"}]},
+        {"marks": "[(0, 2, 'LC')]"},
+        {"subject": {"word": "수원", "start_idx": 0, "end_idx": 1, "type": "LC"}},
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_spans_that_yield_no_entity_are_an_error(spans):
     with pytest.raises(InputError, match="holds spans in an unknown form"):
@@ -215,7 +243,7 @@ def test_spans_that_yield_no_entity_are_an_error(spans):
 def test_other_numbers_and_markup():
     others = {"meta": {"start": 0, "end": 5}, "size": [1, 2], "clips": [{"start": 0.5, "end": 1.5}]}
     assert converted({"text": MEETING, **others}) == [(MEETING, None)]
-    for line in ("<LC>수원</LC>에서 만나요", "[수원](LC)에서 만나요"):
+    for line in ("<LC>수원</LC>에서 만나요", "[수원](LC)에서 만나요\n네\n좋아요", "수원/B-LC 에서/O"):
         with pytest.raises(InputError, match="unknown markup"):
             converted(line)
 

@@ -208,10 +208,16 @@ def test_any_span_of_any_text_gives_a_plain_value_or_none(hard_texts):
     assert valued > 200
 
 
+def test_a_short_year_after_a_later_one_is_in_the_past():
+    assert value("2023년 3월, <98년 5월:DT>에") == {"date": "1998-05"}
+    assert value("1998년부터 <02년:DT>까지") == {"date": "2002"}
+
+
 def test_a_texts_day_is_read_as_tables_give_it():
     written = ["2024-03-05", "2024.3.5 14:00", "2024. 3. 5.", "2024년 3월 5일", "2024-03-05T09:00:00+09:00"]
+    written += ["Tue, 05 Mar 2024 14:00:00 +0900", "２０２４．３．５"]
     assert {read_day(given) for given in (*written, 20240305, datetime(2024, 3, 5, 9))} == {date(2024, 3, 5)}
-    assert {read_day(given) for given in (None, " ", float("nan"))} == {None}
+    assert {read_day(given) for given in (None, " ", float("nan"), "NULL")} == {None}
     for given in ("03/05/2024", "2024-02-30", "어제", 1709596800000):
         with pytest.raises(ValueError, match="is not a date"):
             read_day(given)

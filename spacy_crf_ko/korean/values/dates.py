@@ -206,11 +206,11 @@ def _period(match: re.Match[str], earlier: Sequence[_Dated], today: date | None)
 
 
 def _full_year(digits: str, today: date | None, linked: Period | None, is_past: bool = False) -> int:
-    """Two digits mean the year that follows a `linked` one, or the latest up to ten years from today."""
+    """Two digits mean a year soon after a `linked` one, or the latest up to ten years from today."""
     if len(digits) != 2:
         return int(digits)
-    if linked:
-        return linked.first.year + (int(digits) - linked.first.year) % 100
+    if linked and (later := (int(digits) - linked.first.year) % 100) < 50:
+        return linked.first.year + later
     if today is None:
         raise ValueError("the century is unknown")
     latest = today.year + (0 if is_past else 10)
