@@ -13,6 +13,7 @@ from spacy.tokens import Doc, Span, Token
 
 from .korean.glossary import descriptions
 from .korean.headwords import find_headwords
+from .sentences.unwrapping import Unwrapped
 
 CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
 GUESSES = "crf_guesses"  # the same, of those that a model found: a user word may replace them
@@ -25,7 +26,7 @@ GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]
 _LONGEST_HEADWORD = 8  # tokens
 
 # Reading every span of a long Doc would otherwise take time in the square of its length.
-_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
+_texts: WeakKeyDictionary[Doc, Unwrapped] = WeakKeyDictionary()
 _names: WeakKeyDictionary[Doc, dict[tuple[int, int, str, str], str]] = WeakKeyDictionary()
 
 
@@ -98,26 +99,35 @@ def set_doc_date(doc: Doc, date: object) -> None:
     doc.user_data[DATE] = day and day.isoformat()
 
 
-def _text(doc: Doc) -> str:
+def _unwrapped(doc: Doc) -> Unwrapped:
     if doc not in _texts:
-        _texts[doc] = doc.text
+        _texts[doc] = Unwrapped(text := doc.text)
+        if "\n" in text:
+            from .sentences.lines import find_wraps
+
+            begins = {token.idx for token in doc if token.is_sent_start}
+            _texts[doc] = Unwrapped.of(text, (wrap for wrap in find_wraps([text]) if wrap.end not in begins))
     return _texts[doc]
+
+
+def _place(span: Span) -> tuple[str, int, int, str]:
+    return _unwrapped(span.doc).place(span.start_char, span.end_char, span.label_)
 
 
 def span_value(span: Span) -> dict[str, int | float | str] | None:
     from .korean.values import read_value  # its patterns take a while to compile
 
-    return read_value(_text(span.doc), span.start_char, span.end_char, span.label_, doc_date(span.doc))
+    return read_value(*_place(span), doc_date(span.doc))
 
 
 def span_kind(span: Span) -> str | None:
     from .pipeline.kinds import kinds_of
 
-    return kinds_of([(_text(span.doc), span.start_char, span.end_char, span.label_)])[0]
+    return kinds_of([_place(span)])[0]
 
 
 def _identity(span: Span) -> tuple[int, int, str, str]:
-    return span.start_char, span.end_char, span.label_, span.kb_id_ or span.id_
+    return *_place(span)[1:], span.kb_id_ or span.id_
 
 
 def span_name(span: Span) -> str:
@@ -132,7 +142,7 @@ def span_name(span: Span) -> str:
         for group in (*doc.spans.values(), doc.ents):
             spans = sorted(map(_identity, group))
             mentions = [SimpleNamespace(start=a, end=b, label=label, id=id) for a, b, label, id in spans]
-            names.update(zip(spans, full_names(_text(doc), mentions), strict=True))
+            names.update(zip(spans, full_names(_unwrapped(doc).text, mentions), strict=True))
     return names.setdefault(identity, identity[-1] or span.text)
 
 

@@ -28,6 +28,7 @@ _COMMON_TAG = re.compile(r"(?i)NN[GPB]|V[VA](?:-[IR])?|MAG")
 # Kiwi's 사귀/VV + 었/EP. A form may hold spaces, slashes and a homograph's number.
 _KIWI_MORPHEME = re.compile(r"(.+?)(?:__\d+)?/([A-Za-z][\w-]*)(?: *\+ *|$)")
 _KIWI_REMARK = re.compile(r"#.*|<.+>|\.\d+")  # after the score: a comment, a dialect or a sense
+_ESCAPE_OR_SET = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]")
 _NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?")
 # For each Sejong tag, the tags of mecab-ko, Kiwi and KOMORAN that stand for it.
 _OTHER_NAMES = {
@@ -60,12 +61,17 @@ class UserWord(NamedTuple):
     def pattern(self) -> re.Pattern[str] | None:
         """The regular expression that the word is, if it stands between slashes."""
         is_pattern = len(self.word) > 2 and self.word[0] == self.word[-1] == "/" and not self.is_literal
-        return re.compile(self.word[1:-1]) if is_pattern else None
+        return re.compile(_ESCAPE_OR_SET.sub(_korean_boundary, self.word[1:-1])) if is_pattern else None
 
     @property
     def is_loose(self) -> bool:
         """Whether it has spaces, and so matches however a text spaces it."""
         return " " in self.word and not self.is_literal and not self.pattern()
+
+
+def _korean_boundary(part: re.Match[str]) -> str:
+    """To Python, a code and its particle are one word. So a word boundary also holds where ASCII ends."""
+    return r"(?:\b|(?a:\b))" if part[0] == r"\b" else part[0]
 
 
 def model_tag(tag: str, tags: Sequence[str]) -> str:
@@ -88,6 +94,8 @@ def phrase_words(patterns: Iterable[tuple[int, Any]], place: str) -> list[tuple[
         if isinstance(pattern, list):
             skipped.append(number)
         else:
+            if pattern[:1] == pattern[-1:] == "/":  # a phrase is never a regular expression
+                pattern = f"/{re.escape(pattern)}/"
             entries.append((number, UserWord(pattern, label=label, id=str(fields.get("id") or ""))))
     if skipped:
         advice = "leave those to the entity_ruler"

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from ..korean.values import Value, read_day, read_value
+from ..sentences.unwrapping import Unwrapped
 
 if TYPE_CHECKING:  # a parent process that only writes files needs no Numba
     from ..pipeline.draft import Draft, Mention
@@ -81,10 +82,13 @@ def flat_value(value: Value | None) -> list[Any]:
     return [float(cell) if isinstance(cell, int) and abs(cell) > 2**53 else cell for cell in cells]
 
 
-def entity_record(text: str, mention: "Mention", day: date | None, with_value: bool = True) -> EntityRecord:
+def entity_record(
+    text: str, mention: "Mention", unwrapped: Unwrapped | None, day: date | None
+) -> EntityRecord:
+    """Make an entity's record. It has a value only if the `unwrapped` text is given."""
     start, end, label, confidence = mention[:4]
     rounded = None if confidence is None else round(confidence * _STEPS) / _STEPS
-    value = read_value(text, start, end, label, day) if with_value else None
+    value = read_value(*unwrapped.place(start, end, label), day) if unwrapped else None
     return EntityRecord(start, end, label, text[start:end], rounded, mention.id or None, value)
 
 
@@ -110,9 +114,10 @@ def text_analyses(
         map(SentenceRecord, starts[kept[edges[:-1]]].tolist(), ends[kept[edges[1:] - 1]].tolist())
     )
     stretches = pairwise(edges.searchsorted(token_offsets).tolist()), pairwise(token_offsets.tolist())
+    unwrapped = draft.unwrapped() if with_values else []
     entities = (
-        [entity_record(text, mention, day, with_values) for mention in mentions]
-        for text, mentions, day in zip_longest(draft.texts, draft.entities, days)
+        [entity_record(text, mention, joined, day) for mention in mentions]
+        for text, mentions, joined, day in zip_longest(draft.texts, draft.entities, unwrapped, days)
     )
     return [
         TextAnalysis(own_entities, sentences[slice(*own_sentences)], tokens[slice(*own_tokens)])

@@ -33,20 +33,22 @@ def entity_rows(draft: "Draft", days: Sequence[date | None], first: int = 1) -> 
     from ..korean.full_names import full_names
     from ..pipeline.kinds import kinds_of
 
-    rows = []
+    rows, unwrapped = [], draft.unwrapped()
     groups = {"ents": draft.entities, **draft.spans}
     places = [
-        (text, *mention[:3])
-        for index, text in enumerate(draft.texts)
+        joined.place(*mention[:3])
+        for index, joined in enumerate(unwrapped)
         for mentions in groups.values()
         for mention in mentions[index]
     ]
     kinds = iter(kinds_of(places))
     for index, (text, day, edges) in enumerate(zip(draft.texts, days, _sentence_edges(draft), strict=True)):
         own: list[Row] = []
+        joined = unwrapped[index]
         for group, mentions in groups.items():
-            for mention, name in zip(mentions[index], full_names(text, mentions[index]), strict=True):
-                entity, start, end = entity_record(text, mention, day), mention.start, mention.end
+            names = full_names(joined.text, joined.moved(mentions[index]))
+            for mention, name in zip(mentions[index], names, strict=True):
+                entity, start, end = entity_record(text, mention, joined, day), mention.start, mention.end
                 before, after = edges[bisect_right(edges, start) - 1], edges[bisect_right(edges, end - 1)]
                 sentence = text[max(before, start - _CONTEXT) : min(after, end + _CONTEXT)].strip()
                 cells: list[object] = [first + index, entity.text, name, entity.label, next(kinds), group]

@@ -78,9 +78,9 @@ def full_names(text: str, mentions: Sequence[Any]) -> list[str]:
     return found
 
 
-def _fullness(written: str) -> tuple[int, bool]:
-    """Of two spellings of one name, the fuller is the one that no line break has wrapped."""
-    return len("".join(written.split())), "\n" not in written
+def _fullness(written: str) -> tuple[int, int]:
+    """Of two spellings with the same letters, the one with less whitespace wins, as a wrap may add some."""
+    return len("".join(written.split())), -len(written)
 
 
 def _key(written: str) -> str:

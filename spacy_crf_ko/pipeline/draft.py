@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
 from ..morphology.tokens import SENTENCE_START, Longs, Tokens
 from ..sentences.lines import analyse_laid_out
 from ..sentences.marking import mark_sentences, mend_split_words
+from ..sentences.unwrapping import Unwrapped
 
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
 
@@ -77,6 +79,14 @@ class Draft:
                 self.analyse() if self.analyse else analyse_laid_out(self.texts, self.binding, self.layout)
             )
         return self._analysis
+
+    def unwrapped(self) -> list[Unwrapped]:
+        """Each text with its wrapped lines joined."""
+        texts = list(map(Unwrapped, self.texts))
+        if any("\n" in text for text in self.texts):
+            for number, wraps in groupby(self.analysis.wraps, lambda wrap: wrap.text):
+                texts[number] = Unwrapped.of(self.texts[number], wraps)
+        return texts
 
     @property
     def units(self) -> Units:

@@ -81,11 +81,14 @@ class CrfMorphologizer(CrfPipe):
         self.add_entries([checked_word(UserWord(word, tag, label or "", id or "", weight), self._tags())])
 
     def add_words(self, source: str | Path | Iterable[Any]) -> int:
-        """Add a file's words or a list of `entity_ruler` patterns, all or none. Returns how many."""
+        """Add a file's words or an `entity_ruler` or its patterns, all or none. Returns how many."""
         if isinstance(source, str | PathLike):
             place, entries = f"{source}:", read_user_words(source)
         else:
-            place, entries = "pattern ", phrase_words(enumerate(source, 1), "pattern ")
+            place, entries = (
+                "pattern ",
+                phrase_words(enumerate(getattr(source, "patterns", source), 1), "pattern "),
+            )
         words, tags = [], self._tags()
         for number, entry in entries:
             try:

@@ -12,7 +12,8 @@ import pytest
 import spacy_crf_ko
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.jobs import drafter
-from spacy_crf_ko.jobs.entity_rows import ENTITY_COLUMNS
+from spacy_crf_ko.jobs.entity_rows import ENTITY_COLUMNS, entity_rows
+from spacy_crf_ko.pipeline.route import draft_texts
 
 ARTICLES = [
     {
@@ -133,3 +134,21 @@ def test_a_long_article_fits_a_workbook(analyze):
     analyze("가서 " * 9000, "-o", "out.xlsx")
     text, _, tokens = list(openpyxl.load_workbook("out.xlsx").active.values)[1]
     assert (len(text), tokens[-1]) == (27_000, "…")
+
+
+def test_a_wrap_changes_no_value_name_or_kind(full):
+    wrapped = (
+        "회사는 지난해 서울 강남구에 있던 본사를 옮기는 데 모두 1조 25\n"
+        "00억 원을 썼고 공사는 오는 2026년 3월에 끝난다고 금융감독\n"
+        "원은 밝혔다. 금감원은 나머지 비용도 조사할 계획이며 오는 20\n"
+        "25년 5월 3일에 금융감독원이 결과를 낸다."
+    )
+    texts = [wrapped.replace("\n", ""), wrapped]
+    plain, broken = ([(e._.name, e._.kind, e._.value) for e in doc.ents] for doc in full.pipe(texts))
+    assert plain == broken
+    assert ("금융감독원", "OGG_POLITICS", None) in broken
+    rows = entity_rows(draft_texts(full, texts), [None, None])
+    columns = "entity_name", "entity_kind", "value_number", "value_date"
+    plain, broken = ([[row[c] for c in columns] for row in rows if row["record"] == n] for n in (1, 2))
+    assert plain == broken
+    assert 1_250_000_000_000 in [row[2] for row in broken]

@@ -161,3 +161,12 @@ def test_a_name_of_one_letter_is_found_but_not_its_homonyms():
     nlp.get_pipe("crf_morph").add_words([{"label": "X", "pattern": name, "id": name} for name in "A이"])
     doc = nlp("A씨와 이 대표가 만났고, 책이 많은 이 방에서 잤다.")
     assert [(e.start_char, e.id_) for e in doc.ents if e.label_ == "X"] == [(0, "A"), (4, "이")]
+
+
+def test_a_word_boundary_holds_before_a_particle_and_a_rulers_phrase_is_literal():
+    nlp, ruler = spacy_crf_ko.load(), spacy.blank("xx").add_pipe("entity_ruler")
+    ruler.add_patterns([{"label": "MINE", "pattern": "/usr/"}])
+    nlp.get_pipe("crf_morph").add_words(ruler)
+    nlp.get_pipe("crf_morph").add_word(r"/\bQ[\b\d]{3}\b/", label="MINE")
+    doc = nlp("Q123은 /usr/ 안에 있고 usr 안의 제품Q124는 Q1255와 다르다.")
+    assert [entity.text for entity in doc.ents if entity.label_ == "MINE"] == ["Q123", "/usr/", "Q124"]
