@@ -1,8 +1,10 @@
 """Everyday Korean, which shows a new label what it is not."""
 
+import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..bundled import load
@@ -13,6 +15,7 @@ from ..korean.analysis import analyse_all
 from ..pipeline.draft import Draft
 
 NAMELESS_TEXT, MARKED_TEXT = (Path(__file__).with_name(f"{kind}-text.txt") for kind in ("ordinary", "marked"))
+_LONG_WORD = re.compile("[가-힣]{3,}")
 _READ = 2000  # of the user's records
 _ALIKE = 0.4  # the share at which a cluster or a label is taken to overlap with one of the user's
 
@@ -59,4 +62,14 @@ def weak_negatives(records: Sequence[Record]) -> list[Record]:
         words = (word.span() for word in re.finditer(r"\S+ ?", record.text))
         outside = tuple(span for span in words if unknown.isdisjoint(range(*span)))
         negatives.append(Record(record.text, [], complete_labels=(), outside=outside))
-    return negatives
+    return negatives + list(_with_unknown_words(negatives[::2]))
+
+
+def _with_unknown_words(records: list[Record]) -> Iterator[Record]:
+    """Copies with one word garbled. Without them, a new label takes every unknown word for its own."""
+    chance, words = random.Random(0), [word for record in records for word in _LONG_WORD.findall(record.text)]
+    for record in records:
+        if own := list(_LONG_WORD.finditer(record.text)):
+            start, text = chance.choice(own).start(), record.text
+            garbled = chance.choice(words)[:2] + chance.choice(words)[1]
+            yield replace(record, text=text[:start] + garbled + text[start + 3 :])

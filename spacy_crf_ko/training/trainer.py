@@ -31,6 +31,7 @@ _PATIENCE = 2  # in epochs
 _LEAST_CHARACTERS, _ENOUGH_EPOCHS = 400_000, 10
 # Past this many characters, a feature waits for evidence before it takes up memory.
 _LARGE_CORPUS, _EVIDENCE = 3_000_000, 2.0
+_THRESHOLD = 0.45  # of calibrated confidences: an entity that is less likely lowers F1
 _FEATURES = 500_000
 # None of these reads a leaning, which was learned from KLUE's labels: the user's are their own.
 _TEMPLATES = """
@@ -158,13 +159,18 @@ class Trainer:
             "lexicon": BUNDLED,
             "templates": _TEMPLATES.split(),
         }
-        config = {"model": model, "replace_guesses": bool(earlier)}
+        held_out = [record for record in dev if record.complete_labels is None]
+        config = {
+            "model": model,
+            "replace_guesses": bool(earlier),
+            "threshold": _THRESHOLD if held_out else 0.0,
+        }
         before = "crf_morph" if "crf_morph" in nlp.component_names else None
         pipe: Any = nlp.add_pipe("crf_ner", name, config=config, before=before)
         pipe.initialize(list, nlp=nlp, labels=labels)
         more = {"swapped": self._swapped(pipe, train, dev), "ordinary": weak_negatives(train)}
         loop = self._fit(pipe, train, dev, more)
-        self._finish(loop, train, [record for record in dev if record.complete_labels is None], True)
+        self._finish(loop, train, held_out, True)
         self._list_words(pipe, self.words)
         return name
 
