@@ -168,7 +168,10 @@ class Trainer:
         before = "crf_morph" if "crf_morph" in nlp.component_names else None
         pipe: Any = nlp.add_pipe("crf_ner", name, config=config, before=before)
         pipe.initialize(list, nlp=nlp, labels=labels)
-        more = {"swapped": self._swapped(pipe, train, dev), "ordinary": weak_negatives(train)}
+        more = {}
+        # Labels that all come from a list would teach a model to find the list and nothing else.
+        if any(record.entities and record.complete_labels != () for record in train):
+            more = {"swapped": self._swapped(pipe, train, dev), "ordinary": weak_negatives(train)}
         loop = self._fit(pipe, train, dev, more)
         self._finish(loop, train, held_out, True)
         self._list_words(pipe, self.words)
