@@ -166,7 +166,7 @@ def _sentences(text: str, name: str) -> list[_Sentence]:
                 rows, comments = sentences[-1].rows, []
             rows.append(row)
         elif not layout.fields[line]:
-            if rows and not sentences[-1].is_unfinished():
+            if rows and not rows[0].sentence and not sentences[-1].is_unfinished():
                 rows = None
         elif _COMMENT.match(line):
             comments.append(whole_line(line, layout.separator))

@@ -36,12 +36,16 @@ _STOP_BEFORE, _STOP_AFTER, _BACK, _AHEAD, START, _END = range(23, 29)
 TOUCHING, SPACED, NEW_LINE = range(1, 4)  # the values of `gap`
 _NO_STOP, _FULL_STOP, _DOTS, _EXCLAIMED = range(4)  # of `stop`
 _LINE_START = 4  # `setting` is this, or the stop before the anchor's word
-_SHAPE_LENGTH = 5
+_SHAPE_LENGTH, _LONGEST_FOOTNOTE = 5, 8
 _TYPED_DOTS = (0x119E, 0x11A2)  # old vowels, which phone keypads give for one dot and for two
 
 Roles = NDArray[np.uint8]  # by code point
 # What a character can do at a gap, as flags.
-_ENDS, _ENDS_UNSPACED, _OPENS_ITEM, _OPENS = 1, 2, 4, 8
+_ENDS, _ENDS_UNSPACED, _IN_FOOTNOTE, _OPENS_ITEM, _OPENS = 1, 2, 4, 8, 16
+
+
+def _run(first: str, last: str) -> str:
+    return "".join(map(chr, range(ord(first), ord(last) + 1)))
 
 
 def _roles() -> Roles:
@@ -52,18 +56,22 @@ def _roles() -> Roles:
         (_ENDS, "다요죠까네지어아야자라니냐나래대데걸게군구고해봐줘워와돼오소세듯길든여져려쳐셔마가써서"),
         (_ENDS, "댜잉만뎅유염욬쥬죵삼듸뎈넼닼앜엌얔긔냬재쟤께퍼뻐러겨켜혀내끝중텐껄랴굿"),
         (_ENDS_UNSPACED, "다요죠음함"),
-        (_OPENS_ITEM, "•※▲△▶▷►■□◆◇●○◎☞" + "".join(map(chr, range(ord("①"), ord("⒇") + 1)))),
-        (_OPENS, "-*#@\"'’“‘$₩" + "".join(map(chr, range(ord("㉠"), ord("㉻") + 1))) + "㈜"),
+        (_OPENS_ITEM, "•※▲△▶▷►■□◆◇●○◎☞▪◦⇒" + _run("①", "⓿") + _run("❶", "➓") + _run("㈀", "㈛")),
+        (_IN_FOOTNOTE, "0123456789,-–:*^)주"),
+        (_OPENS, "-*#@\"'’“‘$₩" + _run("㉠", "㉻") + "㈜"),
     ):
         roles[list(map(ord, characters))] |= role
     return roles
 
 
 _ROLES = _roles()
-# Nouns that MeCab takes for verbs in -음, which would end a sentence in 아이 돌봄 서비스.
+# Nouns that look like verbs in -음, which would end a sentence in 아이 돌봄 서비스.
 _NOUNS = "돌봄 나눔 알림 맞춤 모임 배움 쉼 울림 기다림 어울림 이음 채움 키움 지킴 살림 만남 꾸밈 묶음 모음"
+_NOUNS += " 소음 방음 잡음 녹음 발음 볶음 수납함 보관함 사물함 우편함"
 _VERBAL_NOUNS = np.array(list(map(hash_text, _NOUNS.split())))
-_PARTICLE_TAGS = np.array(list(map(hash_text, ("JKS", "JKG", "JKO", "JKB", "JX", "JC", "VCP+EF"))))
+_LEANING_TAGS = np.array(
+    list(map(hash_text, ("JKS", "JKG", "JKO", "JKB", "JX", "JC", "VCP+EF", "NNBC", "NR")))
+)
 
 
 def gap_units(analysis: Analysis) -> Units:
@@ -91,20 +99,26 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
                 continue
             kind = SYMBOL if code in _TYPED_DOTS else kind
             role_before, role = role, int64(roles[code]) if code < len(roles) else int64(0)
-            if i > closer and i >= reference_end and gap == SPACED and anchor >= 0:
-                end = _end_of_reference(table, i, first, last)
+            if i > closer and i >= reference_end and anchor >= 0:
+                is_stopped = stop != _NO_STOP and table[anchor, KIND] == SYLLABLE
+                end = _end_of_reference(table, i, first, last) if gap == SPACED else i
+                if gap == TOUCHING and stop == _FULL_STOP and table[anchor, CHAR] == ord("다"):
+                    end = _end_of_footnote(table, i, last, roles)
                 if end > i and _stands_apart(table, end, last):
                     reference_end = end
-                elif stop != _NO_STOP and table[anchor, KIND] == SYLLABLE:
-                    is_link = end > i + 1 and kind != SYMBOL and table[min(end, last - 1), KIND] != SYMBOL
-                    gap = NEW_LINE if is_link or _is_bracketed_item(table, i, last) else gap
+                elif gap == SPACED and is_stopped:  # these begin a sentence as surely as a new line does
+                    is_link = end > i and kind != SYMBOL and table[min(end, last - 1), KIND] != SYMBOL
+                    is_item = role & _OPENS_ITEM and stop == _FULL_STOP and i + 2 < last
+                    gap = NEW_LINE if is_link or is_item or _is_bracketed_item(table, i, last) else gap
             if i < reference_end:  # it trails the words before it, which alone say whether a sentence ends
-                previous, gap = i, TOUCHING
+                previous, gap, role = i, TOUCHING, _ENDS
                 continue
             if i > closer:
                 closer = closing(table, i, first, last) if kind == SYMBOL else UNPAIRED
                 in_aside = closer != UNPAIRED and is_bracket(code)
                 opens = closer != UNPAIRED or role >= _OPENS_ITEM or _is_lettered_item(table, i, last)
+                if in_aside and table[closer - 1, CHAR] == ord(".") and table[closer - 2, KIND] == SYLLABLE:
+                    opens = False  # a whole sentence in brackets is a remark on the one before
                 if previous >= 0 and (
                     gap == NEW_LINE
                     or (anchor >= 0 and _may_begin(table, i, previous, role, role_before, opens, in_aside))
@@ -169,12 +183,26 @@ def _end_of_reference(table: Table, i: int, first: int, last: int) -> int:
 
 
 @lean_kernel
+def _end_of_footnote(table: Table, i: int, last: int, roles: Roles) -> int:
+    """Where a footnote mark with no brackets, such as 2,3 or *, that begins at unit i ends, or else i."""
+    end = digits = i
+    while (
+        end < min(last, i + _LONGEST_FOOTNOTE) and roles[min(table[end, CHAR], len(roles) - 1)] & _IN_FOOTNOTE
+    ):
+        digits = digits if table[end, KIND] == DIGIT else end + 1
+        end += 1
+        if end - digits > 2:  # a year or an amount
+            return i
+    return i if table[end - 1, KIND] == SYLLABLE else end
+
+
+@lean_kernel
 def _stands_apart(table: Table, end: int, last: int) -> bool:
-    """Whether whitespace follows what ends at `end`, and no particle makes it a part of the next sentence."""
+    """Whether whitespace follows what ends at `end`, and no particle or counter leans on it."""
     if end + 1 >= last or table[end, unit.LINE_END]:
         return True
     is_apart = table[end, KIND] <= BREAK
-    for tag in _PARTICLE_TAGS:
+    for tag in _LEANING_TAGS:
         is_apart &= table[end + 1, unit.TAG] != tag
     return is_apart
 

@@ -13,6 +13,7 @@ _OPENERS, _CLOSERS, _OTHER_CLOSERS = (
     np.array([ord(pair[i]) for pair in _BRACKETS + _QUOTES]) for i in (0, 1, -1)
 )
 _BRACKET_PAIRS = len(_BRACKETS)
+_YEAR_MARKS, _AFTER_YEAR = (ord("'"), ord("‘")), (ord("년"), ord("."))
 _LONGEST = 300  # units; a mark with no partner this near is taken for a stray one
 
 
@@ -43,9 +44,11 @@ def closing(table: Table, opener: int, first: int, last: int) -> int:
         return UNPAIRED
     if opener > first and table[opener - 1, CHAR] == ord(":") and table[opener + 1, KIND] <= BREAK:  # :(
         return UNPAIRED
+    is_year = code in _YEAR_MARKS and opener + 3 < last and table[opener + 3, CHAR] in _AFTER_YEAR
+    is_year = is_year and table[opener + 2, KIND] == DIGIT  # '23년 quotes no whole sentences
     depth = 1
     for i in range(opener + 1, min(opener + _LONGEST, last)):
-        if table[i, LINE_END]:
+        if table[i, LINE_END] or (is_year and table[i, KIND] == BREAK):
             break
         if table[i, CHAR] == _CLOSERS[pair] or table[i, CHAR] == _OTHER_CLOSERS[pair]:
             before, after = int64(table[i - 1, KIND]), int64(table[i + 1, KIND] if i + 1 < last else BREAK)

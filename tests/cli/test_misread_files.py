@@ -149,7 +149,7 @@ def test_a_few_restored_morphemes_are_noticed(rows):
     "table",
     [
         "Sentence #,Word,Tag\nSentence: 1,수원에,B-LC\n,갔다,O\nSentence: 2,비가,O\n,왔다,O",
-        "sentence_id,word,tag\n1,수원에,B-LC\n1,갔다,O\n2,비가,O\n2,왔다,O",
+        "sentence_id,word,tag\n1,수원에,B-LC\n,,\n1,갔다,O\n2,비가,O\n2,왔다,O",
         ",문장 번호,어절,태그\n0,7,수원에,B-LC\n1,7,갔다,O\n2,8,비가,O\n3,8,왔다,O",
     ],
     ids=range(3),
