@@ -1,1 +1,1 @@
-"""Morphemes as a path through a lattice of syllable labels and user words. Imports no spaCy."""
+"""Morphemes as a path through a lattice, of whole words (word_*.py) or of syllables. Imports no spaCy."""

@@ -18,9 +18,10 @@ from ..korean.tagset import conjugates
 
 # Columns of `Inventory.table`, and of a user word's row.
 FIRST_PART, LAST_PART, SPELLING_PART, LEFT, RIGHT, AS_TYPED = range(6)
-# A left state is 3 * tag + one of these; a right state is 2 * tag + (1 unless a lone first piece).
+# A left state is ENTRANCES * tag + one of these. A right state is 2 * tag + (1 unless a lone first piece).
 # Then comes a state for breaks, and for right states, from 2 * tags + 2, the same again but closed.
-CONTINUES, BEGINS, BEGINS_WORD = range(3)
+ENTRANCES = 3
+CONTINUES, BEGINS, BEGINS_WORD = range(ENTRANCES)
 KINDS_FROM = 0x10000  # candidate lists are by code point below this, and then by kind of character
 
 _SPELLINGS = 4  # columns; a syllable's rarer spellings with the same tags share the last
@@ -104,15 +105,19 @@ class Inventory:
             columns.get(first, columns["I-*"]),
             columns.get(last, columns["+*"]),
             columns["0"],
-            3 * self.tag_ids[first_tag] + (CONTINUES if label.continues else BEGINS),
+            ENTRANCES * self.tag_ids[first_tag] + (CONTINUES if label.continues else BEGINS),
             2 * self.tag_ids[last_tag] + (label.continues or len(label.pieces) > 1),
             not label.char and not conjugates(first_tag),  # its form and its lemma are the text itself
         ]
 
     def allowed_transitions(self) -> NDArray[np.bool_]:
         """(2 * tags + 1, 3 * tags + 1); the last state stands for a break or the text's edge."""
-        right, left = np.ogrid[: 2 * len(self.tags) + 1, : 3 * len(self.tags) + 1]
-        return (left % 3 != CONTINUES) | (left // 3 == right // 2) | (left == 3 * len(self.tags))
+        right, left = np.ogrid[: 2 * len(self.tags) + 1, : ENTRANCES * len(self.tags) + 1]
+        return (
+            (left % ENTRANCES != CONTINUES)
+            | (left // ENTRANCES == right // 2)
+            | (left == ENTRANCES * len(self.tags))
+        )
 
     def _list_candidates(self, seen_on: list[str]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """(offsets, labels): each character's candidates, or an empty range where its kind's apply."""

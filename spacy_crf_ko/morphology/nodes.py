@@ -10,7 +10,17 @@ from ..features.table import Floats
 from ..kernels.compiling import kernel, lean_kernel
 from ..korean.analysis import CHAR, CHAR_BACK, FIRST, JOINED, KIND, ONLY, WORD_PLACE, Table
 from ..korean.cleaning import BREAK, SPACE
-from .inventory import CONTINUES, FIRST_PART, KINDS_FROM, LAST_PART, LEFT, RIGHT, SPELLING_PART, Inventory
+from .inventory import (
+    CONTINUES,
+    ENTRANCES,
+    FIRST_PART,
+    KINDS_FROM,
+    LAST_PART,
+    LEFT,
+    RIGHT,
+    SPELLING_PART,
+    Inventory,
+)
 
 Ints = NDArray[np.integer[Any]]  # int32
 Edges = NDArray[np.uint8]  # (N,) where a token must begin
@@ -107,7 +117,7 @@ def _list_nodes(
                 nodes[END_ROW, count],
                 nodes[LEFT_ROW, count],
                 nodes[RIGHT_ROW, count],
-            ) = i, i + 1, 3 * tags, 2 * tags
+            ) = i, i + 1, ENTRANCES * tags, 2 * tags
             nodes[LABEL_ROW, count], node_scores[count] = NO_LABEL, 0
             if len(gold):
                 gold[i] = NO_LABEL
@@ -135,13 +145,13 @@ def _list_nodes(
                 + scores[i, np.uint32(labels[label, LAST_PART])]
             )
             score += scores[i, np.uint32(labels[label, SPELLING_PART])]
-            begins = np.uint32(labels[label, LEFT]) % np.uint32(3) != CONTINUES
+            begins = np.uint32(labels[label, LEFT]) % np.uint32(ENTRANCES) != CONTINUES
             found[c] = score = score if begins or not must_begin else np.float32(-np.inf)
             best = max(best, score)
             best_beginning = max(best_beginning, score if begins else np.float32(-np.inf))
 
         wanted = gold[i] if len(gold) else NO_LABEL
-        if wanted >= 0 and labels[wanted, LEFT] % 3 == CONTINUES and (must_begin or gold[i - 1] < 0):
+        if wanted >= 0 and labels[wanted, LEFT] % ENTRANCES == CONTINUES and (must_begin or gold[i - 1] < 0):
             gold[i] = wanted = NO_LABEL
         if table[i, CHAR_BACK] == 0:
             states[0], paths[0], before = 2 * tags, 0, 1

@@ -10,7 +10,7 @@ from ..features.units import Units
 from ..korean.analysis import Table
 from ..korean.spelling import join_pieces
 from .decoder import Decoder
-from .inventory import AS_TYPED, CONTINUES, Inventory
+from .inventory import AS_TYPED, CONTINUES, ENTRANCES, Inventory
 from .nodes import LEFT_ROW, NO_LABEL, Edges, Ints, Nodes, list_nodes, score_gradients
 from .syllable_words import SyllableWords
 from .tokens import Candidates, Reading, typed_form
@@ -34,7 +34,7 @@ class SyllableDecoder(Decoder):
         table = np.where(self._allowed, scores, np.float32(-np.inf))
         self._trained = (table, table[-1], table[:, -1].copy())
         closed = table.copy()  # after a user word, which nothing may continue
-        closed[:, CONTINUES:-1:3] = -np.inf
+        closed[:, CONTINUES:-1:ENTRANCES] = -np.inf
         both = np.vstack([table, table[-1:], closed])
         self._set_joins((both, table[-1], both[:, -1].copy()), temperature)
 
@@ -46,7 +46,10 @@ class SyllableDecoder(Decoder):
         )
         if matches is not None and len(matches):
             nodes = self._user_words.extend(nodes, matches, table, scores, transitions)
-        labels, (tags, places) = nodes.labels, np.divmod(nodes.columns[LEFT_ROW, : len(nodes.scores)], 3)
+        labels, (tags, places) = (
+            nodes.labels,
+            np.divmod(nodes.columns[LEFT_ROW, : len(nodes.scores)], ENTRANCES),
+        )
         plain_tags = np.where(self._as_typed[np.minimum(labels, len(self._as_typed) - 1)], tags, -1)
         marks = np.array([(places == CONTINUES) & (labels != NO_LABEL), labels, plain_tags], np.int32)
         return Candidates(nodes, marks, 1, partial(self._spell_out, table, nodes))

@@ -11,7 +11,7 @@ from ..korean.cleaning import SYLLABLE
 from ..korean.conventions import neutral
 from ..korean.tagset import conjugates, is_ending
 from .dictionary import UserDictionary
-from .inventory import CONTINUES, LAST_PART, LEFT, RIGHT, Inventory
+from .inventory import CONTINUES, ENTRANCES, LAST_PART, LEFT, RIGHT, Inventory
 from .nodes import (
     END_ROW,
     LABEL_ROW,
@@ -102,7 +102,7 @@ def _merge(
     for m in range(len(starts)):
         while k < len(matches) and matches[k, MATCH_START] <= starts[m]:
             start, end, variant = matches[k, MATCH_START], matches[k, MATCH_END], matches[k, MATCH_VARIANT]
-            family, length = families[rows[variant, LEFT] // 3], min(end - start, len(_BONUS) - 1)
+            family, length = families[rows[variant, LEFT] // ENTRANCES], min(end - start, len(_BONUS) - 1)
             inside = doubt = np.float32(0)
             beginning, previous, n = np.float32(-np.inf), -1, m
             while n < len(starts) and starts[n] < end:
@@ -112,10 +112,10 @@ def _merge(
                     if (
                         node_labels[n] == NO_LABEL
                         or table[unit, KIND] != SYLLABLE
-                        or families[left[n] // 3] == family
+                        or families[left[n] // ENTRANCES] == family
                     ):
                         akin = max(akin, node_scores[n])
-                    if unit == start and left[n] % 3 != CONTINUES:
+                    if unit == start and left[n] % ENTRANCES != CONTINUES:
                         beginning = max(beginning, node_scores[n])
                     n += 1
                 doubt += akin
