@@ -27,7 +27,7 @@ from .word_pruning import Beams, Joining, prune
 from .word_weights import Features, FirstPass
 
 _BEAMS, _WIDE_BEAMS = Beams(6.5, 5.5), Beams(11.0, 9.0)
-_GATE_FLOOR, _OPEN = -3.5, -np.inf
+_GATE_FLOOR, _OPEN = -4.0, -np.inf
 _GATE_COSTS = np.array([1, 0, 0, 8], np.float32)  # of a mistake, by the node's verdict
 _USER_COUNT = 20  # a user word is scored as one that training saw so often
 _ANY_ENDING = "fused"  # the tag of a piece that is fused into a user's verb, which a tail then completes

@@ -36,12 +36,13 @@ NODE = np.dtype(
         ("left", "<i2"),  # its column and row among the transitions
         ("right", "<i2"),
         ("score", "<f4"),
-        ("forward", "<f4"),  # the best score up to and with it
-        ("backward", "<f4"),  # and after it
+        ("forward", "<f8"),  # the best score up to and with it, which a long text makes large
+        ("backward", "<f8"),  # and after it
         ("before", "<i4"),  # its neighbours on the best path through it, or NO_NODE
         ("after", "<i4"),
         ("rival", "<i4"),  # the next in a list of the nodes that end, or later start, at one position
-    ]
+    ],
+    align=True,
 )
 WordNodes: TypeAlias = Structs
 NO_NODE = 0  # the first node, which is a break outside every text

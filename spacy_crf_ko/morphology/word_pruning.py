@@ -49,9 +49,9 @@ def prune(model: Joining, offsets: Ints, nodes: WordNodes, beams: Beams, gold: B
 
 
 @inner_kernel
-def _best_ending(model: Joining, nodes: WordNodes, index: int) -> np.float32:
+def _best_ending(model: Joining, nodes: WordNodes, index: int) -> float:
     """The best score among the list of nodes from `index` on, once the user's words have had their help."""
-    best, listed, leader, has_users = np.float32(-np.inf), index, index, False
+    best, listed, leader, has_users = -np.inf, index, index, False
     while index != NO_NODE:
         has_users |= nodes[index].head >= model.first_user
         leader = index if nodes[index].forward > best else leader
@@ -113,7 +113,7 @@ def _prune(
                         alive = min(alive + 1, _MOST_SURVIVORS - 1)
                         nodes[other].backward = 0
                     other = int64(nodes[other].rival)
-            best, before = np.float32(-np.inf), NO_NODE
+            best, before = -np.inf, NO_NODE
             for s in range(alive):
                 rival = nodes[survivors[s]]
                 score = rival.forward + transitions[rival.right, node.left]
@@ -122,7 +122,7 @@ def _prune(
             node.forward, node.before, node.backward = best + node.score, before, -np.inf
             node.rival, lists[_ENDING, node.end] = lists[_ENDING, node.end], index
 
-        total, other = np.float32(-np.inf), int64(lists[_ENDING, closing]) if low < high else NO_NODE
+        total, other = -np.inf, int64(lists[_ENDING, closing]) if low < high else NO_NODE
         _best_ending(model, nodes, other)
         while other != NO_NODE:
             nodes[other].backward = transitions[nodes[other].right, 0]
