@@ -1,5 +1,6 @@
 """The bundled pipeline's speed, start-up and memory beside Kiwi's and ko_core_news_lg's, on one thread."""
 
+import gc
 import json
 import statistics
 import subprocess
@@ -11,6 +12,7 @@ from functools import partial
 import peers
 import spacy
 
+from spacy_crf_ko import Analyzer
 from spacy_crf_ko.bundled import open_pipeline
 from spacy_crf_ko.formats import read_records
 
@@ -49,6 +51,15 @@ def whole_process(*arguments: str) -> float:
     return time.perf_counter() - began
 
 
+def wall_time(run: peers.Run, texts: list[str]) -> float:
+    list(run(texts[:2]))
+    gc.collect()
+    began = time.perf_counter()
+    for _ in run(texts):
+        pass
+    return time.perf_counter() - began
+
+
 def report(title: str, speeds: dict[str, float]) -> None:
     ours = speeds["ours"]
     others = (
@@ -59,7 +70,7 @@ def report(title: str, speeds: dict[str, float]) -> None:
 
 def main() -> None:
     parser = peers.options(__doc__)
-    parser.add_argument("--only", nargs="+", default=["whole", "entities", "words", "start"])
+    parser.add_argument("--only", nargs="+", default=["whole", "entities", "words", "cores", "start"])
     args = parser.parse_args()
     texts = [record.text for record in read_records(args.data / "klue-ner/dev.tsv")]
     articles = [
@@ -91,6 +102,15 @@ def main() -> None:
         for title in peers.wikipedia_titles(args.data, 100_000):
             taught.get_pipe("crf_morph").add_word(title)
         report("With 100,000 user words", peers.race({"ours": taught.pipe, "without": ours().pipe}, more))
+    if "cores" in args.only:
+        many = texts + [record.text for record in read_records(args.data / "klue-ner/train.tsv")][:20_000]
+        for title, make in {
+            "nlp.pipe": lambda jobs: partial(ours().pipe, n_process=jobs),
+            "Analyzer.nouns": lambda jobs: Analyzer(ours(), n_jobs=jobs).nouns,
+        }.items():
+            turns = [[wall_time(make(jobs), many) for jobs in (1, 2)] for _ in range(3)]
+            one, two = map(statistics.median, zip(*turns, strict=True))
+            print(f"{title}: {one:.2f} s in one process, {two:.2f} s in two ({one / two:.2f}x)")
     if "start" in args.only:
         load = OURS.format(model=args.model)
         turns = [[start(program, texts[:1000]) for program in (load, KIWI)] for _ in range(3)]
