@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import peers
 
@@ -14,7 +15,6 @@ from spacy_crf_ko.bundled import open_pipeline
 from spacy_crf_ko.formats import Morpheme, Record, read_records
 from spacy_crf_ko.korean.conventions import neutral
 from spacy_crf_ko.korean.hangul import is_syllable, split_syllable
-from spacy_crf_ko.korean.headwords import find_headwords
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING, parser
 from spacy_crf_ko.korean.misspelling import misspell
 from spacy_crf_ko.training.calibration import calibration_error
@@ -96,20 +96,24 @@ def typed(record: Record, typos: float, by_sound: float, rng: random.Random) -> 
     return "".join(text)
 
 
-def score_dictionary(data: Path, analysers: dict[str, Analyse], stems: set[str]) -> None:
+def score_dictionary(data: Path, analyzer: Analyzer, kiwi: Any, stems: set[str]) -> None:
     rows = dictionary_rows(data / "krdict/test.tsv.gz")
     rows = [row for row in rows if row[1] in ("동사", "형용사") and row[2] == "sentence"]
-    for name, analyse in analysers.items():
-        found = [[neutral(*m) for m in morphemes] for morphemes in analyse([row[3] for row in rows])]
-        has_word = [
-            row[0]
-            in (word.text for word in find_headwords([(*m, 2 * i, 2 * i + 2) for i, m in enumerate(ms)]))
-            for row, ms in zip(rows, found, strict=True)
-        ]
-        is_new = [form not in stems for morphemes in found for form, tag in morphemes if tag in ("VV", "VA")]
+    texts = [row[3] for row in rows]
+    by_kiwi = list(map(kiwi.tokenize, texts))
+    results = {
+        "ours": (analyzer.lemmas(texts), [morpheme for pairs in analyzer.pos(texts) for morpheme in pairs]),
+        "Kiwi": (
+            [[token.lemma for token in tokens] for tokens in by_kiwi],
+            [neutral(token.form, token.tag) for tokens in by_kiwi for token in tokens],
+        ),
+    }
+    for name, (lemmas, morphemes) in results.items():
+        found = sum(row[0] in words for row, words in zip(rows, lemmas, strict=True))
+        is_new = [form not in stems for form, tag in morphemes if tag in ("VV", "VA")]
         print(
-            f"{len(rows)} examples of verbs, {name}: {100 * sum(has_word) / len(rows):.1f}% have"
-            f" their headword, and {100 * sum(is_new) / len(is_new):.2f}% of stems are not in the dictionary"
+            f"{len(rows)} examples of verbs, {name}: {found / len(rows):.1%} have their headword,"
+            f" and {sum(is_new) / len(is_new):.2%} of stems are not in the dictionary"
         )
 
 
@@ -140,9 +144,9 @@ def main() -> None:
         examples = [record_example(nlp, record) for record in records]
         print(f"  calibration error {calibration_error(*nlp.get_pipe('crf_morph').judge(examples)()):.3f}")
 
-    score_dictionary(args.data, analysers, scorer.stems)
-    texts = [row[3] for row in dictionary_rows(args.data / "krdict/test.tsv.gz") if row[2] == "sentence"]
     analyzer = Analyzer(nlp)
+    score_dictionary(args.data, analyzer, kiwi, scorer.stems)
+    texts = [row[3] for row in dictionary_rows(args.data / "krdict/test.tsv.gz") if row[2] == "sentence"]
     joined = {"ours": map(analyzer.join, analyzer.pos(texts)), "Kiwi": map(kiwi.join, with_kiwi(texts))}
     for name, results in joined.items():
         same = sum(a.replace(" ", "") == b.replace(" ", "") for a, b in zip(texts, results, strict=True))

@@ -17,6 +17,7 @@ from spacy_crf_ko.korean.hangul import is_syllable
 from spacy_crf_ko.korean.joining import join_morphemes
 from spacy_crf_ko.korean.misspelling import misspell, with_chat_tail
 from spacy_crf_ko.korean.particles import last_consonant
+from spacy_crf_ko.korean.spelling import UNANALYSED
 from spacy_crf_ko.korean.tagset import Morpheme
 
 RECENT_WORDS = Path(__file__).parent.parent / "corpus/recent-words.txt"
@@ -55,7 +56,7 @@ def read_gold(records: Iterable[Record], convert: Callable[[str, Morphemes], Mor
         words: list[tuple[str, Morphemes]] = []
         for start, end, morphemes, *_ in record.words or ():
             text, morphemes = record.text[start:end], tuple(morphemes)
-            is_known = morphemes and not any(tag in ("NA", "NF", "NV") for _, tag in morphemes)
+            is_known = morphemes and not any(tag in UNANALYSED for _, tag in morphemes)
             morphemes = convert(text, morphemes) if is_known else ()
             if start and not record.text[start - 1].isspace():
                 front, known = words.pop()

@@ -12,7 +12,7 @@ from .tagset import Morpheme
 _MOST_LETTERS = 4  # that one syllable stands for: 했 in 했다 is 하 + 였
 _WORST_COST = 5  # past this a syllable is a typing or annotation error, not a contraction
 _LONGEST = 40  # words that need aligning
-_UNANALYSED = ("NA", "NF", "NV")  # Sejong's tags for what its annotators could not read
+UNANALYSED = ("NA", "NF", "NV")  # Sejong's tags for what its annotators could not read
 _LEANS_FORWARD = "이하"  # when silent, these go with what follows: 나무 + (이)다, 생각 + (하)지
 
 
@@ -27,7 +27,7 @@ class Label(NamedTuple):
 @lru_cache(maxsize=1 << 19)
 def spell(word: str, morphemes: tuple[Morpheme, ...]) -> tuple[Label, ...] | None:
     """A label for each character of a cleaned word, or None if the morphemes can't be this word's."""
-    if any(tag in _UNANALYSED for _, tag in morphemes):
+    if any(tag in UNANALYSED for _, tag in morphemes):
         return None
     letters = [(char, tag, i > 0) for form, tag in morphemes for i, char in enumerate(cleaned(form))]
     spelled = "".join(letter[0] for letter in letters)

@@ -21,7 +21,7 @@ from ..korean.conventions import neutral
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE, is_syllable
 from ..korean.hashing import Codes, hash_text, to_codes
 from ..korean.misspelling import misspell
-from ..korean.spelling import cleaned, join_pieces, spell
+from ..korean.spelling import UNANALYSED, cleaned, join_pieces, spell
 from ..korean.tagset import Morpheme, conjugates, is_ending, universal_pos
 from .word_gold import ANYTHING
 from .word_list import (
@@ -265,7 +265,11 @@ def count_tokens(words: Mapping[Analysed, int]) -> Counter[Analysed]:
     for (word, morphemes), count in words.items():
         if ANYTHING in morphemes:  # only its first morpheme is sure to be a word
             word, morphemes = morphemes[0][0], morphemes[:1]
-        if morphemes and all(form for form, _ in morphemes) and word.split() == [word]:
+        if (
+            morphemes
+            and all(form and tag not in UNANALYSED for form, tag in morphemes)
+            and word.split() == [word]
+        ):
             for token in split_word(word, tuple((cleaned(form), tag) for form, tag in morphemes)) or ():
                 tokens[token] += count
     return tokens

@@ -18,7 +18,7 @@ from ..features.units import Units
 from ..formats.records import Record
 from ..korean.conventions import check_tags
 from ..korean.mecab import DEFAULT_BINDING
-from ..korean.spelling import cleaned
+from ..korean.spelling import UNANALYSED, cleaned
 from ..morphology.nodes import Edges
 from ..morphology.tokens import Candidates
 from ..morphology.word_counts import Knowledge, count_tokens, learn_word_list
@@ -135,7 +135,8 @@ class WordMorphologizer(CrfMorphologizer):
         return self._checked([gold_words(example.reference) for example in examples])
 
     def _checked(self, gold: list[Any]) -> list[Any]:
-        check_tags({tag for words in gold for word in words for _, tag in word[2] if tag}, self.labels)
+        tags = {tag for words in gold for word in words for _, tag in word[2]}
+        check_tags(tags.difference(("", *UNANALYSED)), self.labels)  # no path spells a word with one of those
         return gold
 
     def loss(self, examples: Sequence[Example], units: Units, drop: float) -> float:  # type: ignore[override]

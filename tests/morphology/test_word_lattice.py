@@ -153,5 +153,6 @@ def test_the_bundled_model_learns_a_new_word_and_refuses_a_foreign_tag():
     for _ in range(20):
         nlp.update([example(tag)])
     assert nlp("뽀글랑은")[0]._.morphemes == [("뽀글랑", tag)]
+    assert nlp.update([example("NA")])["crf_morph"] == pytest.approx(0, abs=1e-3)
     with pytest.raises(InputError, match="ncn"):
         nlp.update([example("ncn")])
