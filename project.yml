@@ -11,7 +11,7 @@ vars:
     --components.crf_ner.model.@architectures spacy_crf_ko.BiLSTM.v1 --components.crf_ner.model.width 256
     --components.crf_ner.model.depth 1 --training.max_epochs 4 --training.optimizer.learn_rate.total_steps 2500
   klue: https://raw.githubusercontent.com/KLUE-benchmark/KLUE/3efd98708a40ff49251fddde35453f8fbb11f536/klue_benchmark
-  share: 1  # of the text that `bundle` makes for the entity model
+  share: 1  # of the text that `bundle` labels and makes; less gives a quick trial
   teacher: FacebookAI/xlm-roberta-base
   web_vectors: ko_core_news_lg
   github: https://raw.githubusercontent.com

@@ -24,16 +24,16 @@ def names_in(records: Iterable[Record]) -> dict[str, list[str]]:
 
 
 def held_out_texts(records: Sequence[Record]) -> set[str]:
-    """The keys of a tenth of the texts. Where names recur, half of these hold all the mentions of some."""
+    """The keys of a tenth of the texts. Where names recur, some hold all the mentions of a few."""
     keys = list(dict.fromkeys(map(text_key, records)))
     wanted = min(int(len(keys) * _SHARE), _MOST)
     mentions: dict[str, set[str]] = defaultdict(set)
-    for record in records:
+    for record in (record for record in records if not record.outside):  # a list's matches test nothing
         for start, end, _ in record.entities or ():
             mentions[record.text[start:end]].add(text_key(record))
     held_out: set[str] = set()
     if 2 * sum(len(texts) == 1 for texts in mentions.values()) < len(mentions):  # else chance gives new names
-        for texts in sorted(split_off(list(mentions.values()), 0)[0], key=len):
+        for texts in sorted(split_off(list(mentions.values()), 0)[0], key=len)[: len(mentions) // 10 + 1]:
             if len(held_out | texts) <= (wanted + 1) // 2:
                 held_out |= texts
     return held_out.union(split_off([key for key in keys if key not in held_out], wanted - len(held_out))[1])
