@@ -17,7 +17,8 @@ class Unwrapped(NamedTuple):
 
     @classmethod
     def of(cls, typed: str, wraps: Iterable["Wrap"]) -> "Unwrapped":
-        parts, ends, removed = [], [0], [0]
+        parts: list[str] = []
+        ends, removed = [0], [0]
         for _, start, end, is_in_word in wraps:
             parts += typed[ends[-1] : start], "" if is_in_word else " "
             ends.append(end)

@@ -208,6 +208,14 @@ def test_any_span_of_any_text_gives_a_plain_value_or_none(hard_texts):
     assert valued > 200
 
 
+def test_marks_and_units_that_change_a_number():
+    assert value("부채는 <3조:QT>, 자본은") == {"number": 3 * 10**12}
+    assert value("<3.5조:QT>를 썼다") == {"number": 35 * 10**11}
+    assert value("형법 <3조:QT>에 따라") == {"number": 3, "unit": "조"}
+    assert value("오차는 <3%:QT>포인트다") == {"number": 3, "unit": "%p"}
+    assert value("영업이익은 △<350억원:QT>이다") is None
+
+
 def test_a_short_year_after_a_later_one_is_in_the_past():
     assert value("2023년 3월, <98년 5월:DT>에") == {"date": "1998-05"}
     assert value("1998년부터 <02년:DT>까지") == {"date": "2002"}
