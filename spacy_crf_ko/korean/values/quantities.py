@@ -54,7 +54,9 @@ _PREFIX = r"US\$|HK\$|[$₩€£]|USD|KRW|EUR|JPY|시속|초속|화씨|제"
 _GRADE = rf"(?:{'|'.join(_GRADES)})(?= ?\d)"
 _UNIT = "|".join(" ?".join(map(re.escape, unit)) for unit in sorted(_UNITS, key=len, reverse=True))
 _HEDGE = "가량|정도|쯤|씩|짜리|어치|이상|이하|미만|초과|안팎|내외|남짓|상당|가까이|초반|중반|중·?후반|후반"
-_PARTICLE = "[이가은는을를의에과와도로만나대선권급여꼴당께때였인입다며뿐]|으로|까지|부터|보다|밖에|마다|라고|예요"
+_PARTICLE = (
+    "[이가은는을를의에과와도로만나대선권급여꼴당께때였인입다며뿐]|으로|까지|부터|보다|밖에|마다|라고|예요"
+)
 _LEAD = re.compile(r"(?:(?:±|약|총|무려|최대|최소|평균|모두|단|섭씨|지하|지상|만(?= ?\d+ ?[세살])) ?)*")
 _OUTSIDE = re.compile(rf"(?:(?<![가-힣])(?:{_SIGN}) ?|(?<![가-힣A-Z])(?:{_PREFIX}) ?){{1,2}}$")
 _HEAD = rf"(?:(?P<sign>{_SIGN}) ?)?(?:(?P<prefix>{_PREFIX}|{_GRADE}) ?)?(?P<numeral>{NUMERAL})"
