@@ -167,6 +167,6 @@ class WordMorphologizer(CrfMorphologizer):
             path = plain.decode(analysis, 0, units, candidates).path
             chosen = verdicts[path.nodes[: len(path.odds)]]
             is_known = np.isin(chosen, (WRONG, RIGHT))
-            return path.odds[is_known], chosen[is_known] == RIGHT
+            return path.odds[is_known].astype(np.float32), chosen[is_known] == RIGHT
 
         return judged
