@@ -6,11 +6,12 @@ import pytest
 import spacy
 import srsly
 
+from spacy_crf_ko.pipeline.base import FORMAT_VERSION
 from spacy_crf_ko.training.corpora import read_corpus
 
 each_format = pytest.mark.parametrize(
     "folder",
-    sorted(Path(__file__).parent.glob("format-*")),
+    [Path(__file__).parent / f"format-{n}" for n in range(1, FORMAT_VERSION + 1)],
     ids=lambda p: p.name,
 )
 
