@@ -105,7 +105,7 @@ def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
                 add(head, head + 1, head)
             # A noun may begin with a counter, which only the number before it shows.
             number = "1" if head and pieces[head - 1][3] == start and pieces[head - 1][0].isdigit() else ""
-            if (tag in _NAMES or number) and 2 < len(form) <= _LONGEST_NAME:
+            if (tag in _NAMES or _role(tag) == "n") and 2 < len(form) <= _LONGEST_NAME:
                 exact = len(form) == end - start
                 for first, last in _name_parts(form, number, binding):
                     span = (start + first, start + last) if exact else (start, end)
@@ -130,7 +130,7 @@ def _continues_name(piece: Piece, previous_end: int) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _name_parts(name: str, before: str, binding: str) -> list[tuple[int, int]]:
-    """Where MeCab, or a capital letter, divides a name that the model keeps whole: 파리|경찰청."""
+    """Where MeCab, or a capital letter, divides a noun that the model keeps whole: 파리|경찰청."""
     if name.isascii():
         spans = [part.span() for part in _CAMEL_CASE.finditer(name)]
     else:
