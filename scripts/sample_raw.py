@@ -1,6 +1,8 @@
-"""The sentences of raw text or a corpus, and what marks one as a near copy of a test sentence."""
+"""Draw sentences from raw text or a corpus, leaving out any that resemble a test sentence."""
 
+import argparse
 import gzip
+import random
 import re
 from pathlib import Path
 
@@ -21,3 +23,30 @@ def sentences(path: Path) -> list[str]:
     lines = gzip.decompress(path.read_bytes()).decode().splitlines()
     # A review is kept whole, as its writer typed it; a paragraph is too long for that.
     return [part for line in lines for part in (SENTENCE_GAP.split(line) if len(line) > 150 else [line])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", type=Path, nargs="+", help="corpora, or .gz files of lines")
+    parser.add_argument("--unlike", type=Path, nargs="+", required=True, help="the test splits")
+    parser.add_argument("--characters", type=int, required=True, help="the most to take from each source")
+    parser.add_argument("--output", type=Path, required=True)
+    args = parser.parse_args()
+
+    forbidden = {piece for path in args.unlike for text in sentences(path) for piece in shingles(text)}
+    shuffle = random.Random(0).shuffle
+    drawn = []
+    for source in args.sources:
+        texts = list(dict.fromkeys(" ".join(text.split()) for text in sentences(source)))
+        shuffle(texts)
+        room = args.characters
+        for text in texts:
+            if room > 0 and 4 <= len(text) <= 250 and forbidden.isdisjoint(shingles(text)):
+                drawn.append(text)
+                room -= len(text)
+    shuffle(drawn)
+    args.output.write_text("".join(text + "\n" for text in drawn), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
