@@ -46,9 +46,7 @@ def lean_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """Compile a `lean_kernel` into the body of the one that calls it, which spares copying its arguments."""
-    if numba.config.DISABLE_JIT:
-        return function
-    return cast(Function, Kernel(function, _nrt=False, forceinline=True))
+    return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=False, forceinline=True))
 
 
 class Kernel(registry.CPUDispatcher):

@@ -7,7 +7,7 @@ pyproject.toml caps Numba at the tested release, and tests/kernels fails if the 
 import inspect
 import operator
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from llvmlite import binding
@@ -157,7 +157,7 @@ class _DirectElements(lowering.Lower):
         if isinstance(kind, types.Array):
             yield model.get_type("meminfo"), model.get(self.builder, value, "meminfo")
         elif isinstance(kind, types.BaseTuple):
-            for place, member in enumerate(kind):
+            for place, member in enumerate(cast(Any, kind)):
                 yield from self._owners(member, self.builder.extract_value(value, place))
         else:
             yield kind, value

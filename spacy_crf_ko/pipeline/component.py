@@ -23,6 +23,7 @@ class DraftComponent(Pipe):
     Neighbouring components of this kind share a draft, and the Docs are built once after them.
     """
 
+    name: str
     makes_tokens = False
     cuts_tokens = False  # whether it adds spans that tokens have to fit
 

@@ -194,9 +194,9 @@ class DocWriter:
             tags = _NO_TAGS if tokens is None else self._hashes(vocab, tokens.readings)
             _annotate(table, offsets, bounds, spans, outside, tags, np.array(orths, np.uint64))
         for text, (first, last) in enumerate(pairwise(offsets.tolist())):
-            doc = Doc(vocab, orths[first:last], spaces[first:last])
+            doc = Doc(vocab, orths[first:last], spaces[first:last])  # type: ignore[arg-type]
             if is_annotated:
-                doc.from_array(columns, table[first:last])
+                doc.from_array(columns, table[first:last])  # type: ignore[arg-type]
             _write_the_rest(doc, draft, text, first, last)
             if tagger and not draft.has_all_entities:
                 _taggers[doc] = tagger
@@ -287,7 +287,7 @@ def _write_tokens(doc: Doc, draft: Draft, text: int, bounds: Longs | None, tags:
     if is_recut or len(tags):
         write_tokens(doc, table)
     else:
-        doc.from_array(_ENTITY_COLUMNS, hashes[:, : len(_ENTITY_COLUMNS)])
+        doc.from_array(_ENTITY_COLUMNS, hashes[:, : len(_ENTITY_COLUMNS)])  # type: ignore[arg-type]
     return is_recut
 
 
