@@ -305,7 +305,7 @@ commands:
     outputs: [spacy_crf_ko/model/kinds]
 
   - name: bundle-judge
-    help: Fit the model with which `redact` tells names from ordinary words.
+    help: Fit the models with which `redact` tells names from ordinary words.
     script:
       - >-
         python scripts/sample_raw.py "${vars.data}/raw/kowiki.txt.gz" "${vars.data}/raw/nsmc.txt.gz"
@@ -313,5 +313,11 @@ commands:
         --unlike "${vars.data}/klue-ner/dev.tsv" "${vars.data}/klue-dp/dev.tsv" --characters 7000000 --output work/judge-raw.txt
       - python scripts/fill_chat_templates.py work/judge-chat.jsonl --sentences 30000
       - python scripts/train_name_judge.py --data "${vars.data}" --raw work/judge-raw.txt --chat work/judge-chat.jsonl
-    deps: [corpus/privacy-templates.txt, corpus/privacy-words.txt, corpus/chat-templates.txt, corpus/chat-words.txt]
-    outputs: [spacy_crf_ko/privacy/name_judge.npz]
+      - >-
+        python scripts/train_name_judge.py --data "${vars.data}" --raw work/judge-raw.txt --chat work/judge-chat.jsonl
+        --without work/ner-valid.spacy --output work/held-out-judge.npz
+      - >-
+        python scripts/fit_name_evidence.py --data "${vars.data}" --raw work/judge-raw.txt
+        --valid work/ner-valid.spacy --judge work/held-out-judge.npz
+    deps: [corpus/privacy-dev.txt, corpus/privacy-templates.txt, corpus/privacy-words.txt, corpus/chat-templates.txt, corpus/chat-words.txt]
+    outputs: [spacy_crf_ko/privacy/name_judge.npz, spacy_crf_ko/privacy/name_evidence.npz]

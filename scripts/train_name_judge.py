@@ -37,6 +37,7 @@ from spacy_crf_ko.privacy.name_judge import (
     Judge,
     word_table,
 )
+from spacy_crf_ko.training.corpora import read_corpus
 
 WRITTEN = CORPUS.parent / "spacy_crf_ko" / "training"
 UNSURE = "?"  # the label of a span that may be a name, and is not learned from
@@ -187,14 +188,14 @@ def with_models_names(texts: list[str], words: Words) -> Iterator[Record]:
     nlp = spacy_crf_ko.load(exclude=["crf_morph", "crf_spacer", "crf_things"])
     for batch in batches(texts, 50_000):
         for text, found in zip(batch, draft_texts(nlp, batch).entities, strict=True):
-            names = [e for e in found if e.label == "PS" and e.confidence > 0.4]
+            names = [e for e in found if e.label == "PS" and (e.confidence or 0) > 0.4]
             names = [e for e in names if text[e.start : e.end] not in words.headwords]
             yield Record(
-                text, [Entity(e.start, e.end, "PS" if e.confidence > 0.9 else UNSURE) for e in names]
+                text, [Entity(e.start, e.end, "PS" if (e.confidence or 0) > 0.9 else UNSURE) for e in names]
             )
 
 
-def training_text(data: Path, raw: Path, chat: Path) -> tuple[list[Record], Words]:
+def training_text(data: Path, raw: Path, chat: Path, held_out: set[str]) -> tuple[list[Record], Words]:
     texts = raw.read_text("utf-8").splitlines()
     examples = [line.split("\t")[3] for line in lines(data / "krdict/train.tsv.gz")[1:]]
     filler = FormFiller(0)
@@ -208,7 +209,7 @@ def training_text(data: Path, raw: Path, chat: Path) -> tuple[list[Record], Word
     records += with_models_names(texts + rng.sample(examples, 60_000), words)
     records = [record for record in records if not CAST.search(record.text)]
     filler.learn(words, [record.text for record in records if not record.entities])
-    klue = read_records(data / "klue-ner/train.tsv")
+    klue = [record for record in read_records(data / "klue-ner/train.tsv") if record.text not in held_out]
     records += klue + [filler.renamed(r) for r in rng.sample(cast, 5000) + klue[::2]] + read_records(chat)
     filler.words["opening"] += 4 * filler.words["speaker"]
     templates = (CORPUS / "chat-templates.txt").read_text("utf-8").splitlines()
@@ -282,9 +283,11 @@ def main(
     data: Annotated[Path, typer.Option(help="The corpus folder.")],
     raw: Annotated[Path, typer.Option(help="Sentences from sample_raw.py.")],
     chat: Annotated[Path, typer.Option(help="Chat from fill_chat_templates.py.")],
+    without: Annotated[Path | None, typer.Option(help="Sentences of KLUE-NER to leave out.")] = None,
     output: Path = name_judge.WEIGHTS,
 ) -> None:
-    records, words = training_text(data, raw, chat)
+    held_out = {record.text for record in read_corpus([without])} if without else set()
+    records, words = training_text(data, raw, chat, held_out)
     facts = words.facts()
     # Users' text has more words that the list lacks than this text, from which the list was made.
     thinned = {

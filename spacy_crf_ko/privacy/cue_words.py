@@ -10,8 +10,8 @@ NAME = "PS"
 ROLE, LAST_DIGITS, EXPIRY, NICKNAME, MEMBER = "role", "last digits", "expiry", "nickname", "member"
 
 
-def _numbers(owners: str) -> str:
-    return " ".join(f"{owner}번호" for owner in owners.split())
+def _numbers(owners: str, endings: str = "번호") -> str:
+    return " ".join(owner + ending for owner in owners.split() for ending in endings.split())
 
 
 # In lower case. In a text, a space may stand between any two syllables, and for an underscore.
@@ -22,16 +22,19 @@ _IN_SENTENCES = {
     "생년 생일 생신 출생 출생일 출생일자 출생연도 출생년도 태어난날 년생 몇년생 birth "
     "birthday birthdate birth_date birth_year dob born",
     "SECRET": "비밀번호 비번 패스워드 암호 인증코드 확인코드 보안코드 보안카드 카드뒷면 출입코드 복구코드 "
+    "패스코드 접속코드 입장코드 "
     "일회용코드 도어락 도어록 공동현관 현관 현관문 시크릿 토큰 api_키 비밀키 인증키 password passwd "
     "passcode pass pw pwd pin otp cvc cvv cvc2 cvv2 api_key secret secret_key token "
-    + _numbers("인증 보안 핀 출입 현관 잠금 금고 pin otp cvc"),
+    + _numbers("인증 보안 핀 출입 현관 대문 출입문 자물쇠 잠금 금고 pin otp cvc"),
     EXPIRY: "유효기간 유효기한 만료일 exp expiry",
     "ID": "아이디 아디 계정 계정명 유저명 사용자명 카톡 카카오톡 인스타 인스타그램 텔레그램 텔레 트위터 "
     "페북 페이스북 디스코드 디코 깃허브 틱톡 위챗 id user_id username user_name login",
-    MEMBER: "사번 학번 군번 교번 "
+    MEMBER: "사번 학번 군번 교번 unit_no chart_no mrn "
     + _numbers(
         "공무원증 사원증 학생증 "
-        "사원 직원 교직원 학생 환자 차트 병록 진료 등록 회원 고객 수험 응시 가입자 멤버십 증권 자격 자격증"
+        "사원 직원 교직원 학생 환자 차트 병록 진료 등록 회원 고객 수험 응시 가입자 멤버십 증권 자격 자격증 "
+        "출결 조합원 수급자 수강생 교원 원생 이용자 마일리지",
+        "번호 코드 no",
     ),
     NICKNAME: "닉네임 닉넴 대화명 캐릭터명 nickname",
     LAST_DIGITS: "뒷번호 뒷자리 뒤자리 끝자리 끝번호 뒤네자리 뒤4자리 끝네자리 끝4자리 마지막네자리 "
@@ -49,13 +52,14 @@ _IN_SENTENCES = {
     "PHONE": "전화번호 연락처 폰번호 휴대폰번호 핸드폰번호",
 }
 _IN_HEADINGS = {
-    NAME: "first_name last_name full_name surname",
+    NAME: "first_name last_name full_name surname user_nm cust_nm emp_nm",
+    "BIRTH": "birth_dt birth_ymd brth_dt date_of_birth",
     ROLE: "고객 환자 회원 학생 직원 담당 담당의 주치의 담임 강사 대표 세대주 차주 받는분 받는사람 "
     "보내는분 보내는사람 신청인 수령인 수취인 신고인 민원인 임대인 임차인 대리인 추천인 상담사 상담원 "
     "신청자 담당자 작성자 보호자 주문자 구매자 예약자 수령자 입금자 계약자 가입자 대표자 참석자 참가자 "
     "지원자 배우자 소유자 운전자 수신자 발신자 대상자 사용자 customer patient author owner sender "
     "recipient",
-    "ID": "handle",
+    "ID": "handle user",
     MEMBER: "emp_no employee_no student_no member_no customer_no patient_no",
     "PHONE": "전화 휴대폰 핸드폰 휴대전화 팩스 phone mobile tel hp fax phone_no phone_number",
     "EMAIL": "메일 메일주소 email mail email_address",

@@ -48,7 +48,7 @@ _LONGER_WORD = re.compile(  # that only looks like a cue
     "|디코[딩더]|인명 ?[피사구]"
 )
 _JARGON = re.compile(  # that follows a cue and is no value
-    "sms|ars|app|pc|api|url|dm|qr|ok|or|and|is|not?|the|reset|error|email|null|none|true|false|www|vip|atm"
+    "sms|ars|app|pc|api|url|dm|qr|ok|or|and|is|not?|the|reset|error|email|null|none|true|false|www|vip|atm|user"
 )
 
 # What may stand between a cue and its value and still leave no doubt.
@@ -69,6 +69,7 @@ _OTHER_FIELD = re.compile(
     r"[가-힣] ?:|번호|코드|[가-힣]{2}일자?[은는 ]|날짜|금액|모델|버전|오류|에러|아이디|비번|문의"
 )
 _AND = re.compile(r"[\])'\"]?(?:에서|이?랑|이?나|[과와]| 아니면| 아니고| 또는| 혹은| 말고| ?(?:[,/→]|->)) ?")
+_THEN_SECRET = re.compile(rf" / ({shapes.DISTINCT_SECRET})")  # an account and its password
 _THEN_CUE = re.compile(r"(?:[이가은는] (?:[제내] |저희 |우리 )?| ?\()$")  # 1234가 제 비번이에요
 
 _ASKS = re.compile(r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는]요|: ?$")
@@ -134,6 +135,8 @@ def _after_cues(text: str) -> Iterator[Hit]:
                 first, last = value.start(), value.start() + len(value[0].rstrip(".,"))
                 done = last if last - first > _REACH else done
                 yield first, last, label, SHAPED if 0 <= first - end < 8 else GUESSED
+                if cue == "ID" and (secret := _THEN_SECRET.match(text, value.end())):
+                    yield *secret.span(1), "SECRET", GUESSED
 
 
 def _is_cue(text: str, start: int, end: int) -> bool:

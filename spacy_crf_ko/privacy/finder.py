@@ -1,29 +1,35 @@
-"""Find all that is to be masked in some texts: by rule, by cue word, by the judge and by a pipeline."""
+"""Find all that is to be masked in some texts: by rule, by cue word, by model and by a pipeline."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..korean.analysis import CHAR, END, START, Layout, Table, analyse_all
-from ..korean.hashing import to_text
+from ..features.units import Units
+from ..korean.analysis import CHAR, END, START, Analysis, Layout, Table, analyse_all
+from ..korean.hashing import Codes, to_text
 from ..pipeline.draft import Draft, Mention
 from . import cued_values, identifiers, person_names
 from .cue_words import NAME
-from .headings import birth_beside
+from .headings import birth_beside, expiry_beside, number_before
+from .id_numbers import Hit
+from .name_evidence import CUED, ENDS, HOLDS, OTHER, SIGN, STARTS, Chances, bundled_scales, evidence
+from .name_judge import Spans
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 RULE_LABELS = (NAME, *identifiers.LABELS, *cued_values.LABELS)  # they need no pipeline
-DEFAULT_THRESHOLD = 0.07
+DEFAULT_THRESHOLD = 0.05
 LONGEST_TEXT = 1_000_000
 _IMPERSONAL = ("LC", "OG", "DT", "TI", "QT")  # the bundled model's other labels
 _PERSON_LABELS = ("PER", "PERSON")  # what other corpora call PS
+_BESIDE = {"PHONE": birth_beside, "CARD": expiry_beside}  # what may follow an identifier with no cue
 _RIVAL_FLOOR = 0.5  # of the threshold: a pipeline's less likely spans are ignored
 
 
@@ -32,6 +38,28 @@ def _bundled() -> "Language":
     from ..bundled import load
 
     return load(exclude=["crf_morph", "crf_spacer", "crf_things"])
+
+
+@cache
+def _entity_model() -> tuple[Any, Chances]:
+    """The bundled one, and the (K, 4) matrix that sums its tags' probabilities to `Chances`."""
+    model: Any = _bundled().get_pipe("crf_ner")
+    sums = np.zeros((len(model.tags), 4), np.float32)
+    for row, tag in zip(sums, model.tags, strict=True):
+        place, _, label = tag.partition("-")
+        row[[HOLDS, STARTS, ENDS]] = np.array([True, place in "BS", place in "ES"]) & (label == NAME)
+        row[OTHER] = label in ("LC", "OG")
+    return model, sums
+
+
+def name_chances(analysis: Analysis) -> Chances:
+    """What the bundled entity model thinks of each unit."""
+    model, sums = _entity_model()
+    chances = np.empty((len(analysis.table), 4), np.float32)
+    for _, first, units in model.windows(Units.of(analysis, ())) if len(chances) else ():
+        marginals = model.posterior(units, model.constrained_scores(units)).marginals
+        np.dot(marginals, sums, chances[first : first + len(marginals)])
+    return chances
 
 
 class Finder:
@@ -78,50 +106,70 @@ class Finder:
         # The rules must see every line's end, which a pipeline may have taken for a wrap.
         analysis = analyse_all(texts, draft.binding) if draft.analysis.wraps else draft.analysis
         by_rule = identifiers.find_identifiers(analysis)
-        found = []
+        chances, found = name_chances(analysis), []
         for number, (first, last) in enumerate(pairwise(analysis.offsets.tolist())):
             mentions = [
                 Mention(*hit) for hit in (*by_rule.get(number, ()), *person_names.speakers(texts[number]))
             ]
-            guesses = []
             if self._nlp is not None:
                 rivals = draft.rivals.get(number, [])
-                guesses = [rival for rival in rivals if rival.label == NAME]
+                _add_names(chances[first:last], analysis.table[first:last], rivals)
                 mentions += [rival for rival in rivals if rival.label != NAME]
                 for entity in (*draft.entities[number], *_ruler_matches(self._nlp, texts[number])):
                     if not (entity.guessed and entity.label == NAME):
                         mentions.append(entity._replace(confidence=entity.confidence or 1.0))
             if first < last:
-                mentions += self._by_context(analysis.table[first:last], mentions, guesses)
+                mentions += self._by_context(analysis.table[first:last], chances[first:last], mentions)
             found.append([mention for mention in mentions if mention.label in self.labels])
         return found
 
-    def _by_context(self, table: Table, by_rule: list[Mention], guesses: list[Mention]) -> list[Mention]:
-        """The cued values and the names in one text's units. `guesses` are a pipeline's names."""
+    def weighed(
+        self, table: Table, codes: Codes, chances: Chances, marks: NDArray[np.uint8]
+    ) -> tuple[Spans, NDArray[np.float32]]:
+        """The spans of one text's units that could be names, and their log odds."""
+        scales = bundled_scales()
+        spans, rows = evidence(table, codes, chances, marks, scales.topics)
+        return spans[:, ::2], rows.dot(scales.weights)
+
+    def _by_context(self, table: Table, chances: Chances, by_rule: list[Mention]) -> list[Mention]:
+        """The cued values and the names in one text's units."""
         codes, starts, ends = np.ascontiguousarray(table[:, CHAR]), table[:, START], table[:, END]
         text = to_text(codes)  # a character for each unit
         hits = list(cued_values.find_cued_values(text))
         cued = [hit[0] for hit in hits if hit[2] == NAME]
         hits = [*(hit for hit in hits if hit[2] != NAME), *person_names.names_by_layout(text, cued)]
-        opinions = person_names.judged(text, table, codes, cued)
-        for guess in guesses:
-            span = bisect_right(starts, guess.start) - 1, bisect_left(starts, guess.end)
-            person_names.add_second_opinion(opinions, text, span, guess.confidence or 0.0)
-        signs = [
-            *(hit[0] for hit in hits),
-            *cued,
-            *(bisect_left(starts, mention.start) for mention in by_rule),
-        ]
-        names = person_names.likely_names(text, opinions, signs)
-        people = [end for _, end, _, probability in names if probability >= self.threshold]
-        hits += filter(None, (person_names.hanja_beside(text, end) for end in people))
-        people += [bisect_left(starts, mention.end) for mention in by_rule if mention.label == "PHONE"]
-        hits += filter(None, (birth_beside(text, end) for end in people))
+        marks = np.zeros(len(table) + 1, np.uint8)
+        for unit in (*(hit[0] for hit in hits), *(bisect_left(starts, m.start) for m in by_rule)):
+            marks[unit] = SIGN
+        for unit in cued:
+            marks[unit] = CUED
+        names = person_names.likely_names(text, *self.weighed(table, codes, chances, marks), chances)
+        beside: list[Hit | None] = []
+        for start, end, _, probability in names:
+            if probability >= self.threshold:
+                beside += (
+                    person_names.hanja_beside(text, end),
+                    birth_beside(text, end),
+                    number_before(text, start),
+                )
+        for mention in by_rule:
+            if find := _BESIDE.get(mention.label):
+                beside.append(find(text, bisect_left(starts, mention.end)))
+        hits += filter(None, beside)
         return [
             Mention(starts.item(start), ends.item(end - 1), label, confidence, guessed)
             for spans, guessed in ((hits, False), (names, True))
             for start, end, label, confidence in spans
         ]
+
+
+def _add_names(chances: Chances, table: Table, guesses: list[Mention]) -> None:
+    """Raise one text's chances to those of the names that another pipeline guesses."""
+    for guess in guesses:
+        first, last = bisect_right(table[:, START], guess.start) - 1, bisect_left(table[:, START], guess.end)
+        if guess.label == NAME and (guess.confidence or 0.0) > chances[first:last, HOLDS].min():
+            chances[first:last] = 0
+            chances[first:last, HOLDS] = chances[first, STARTS] = chances[last - 1, ENDS] = guess.confidence
 
 
 def _pipeline_labels(nlp: "Language") -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """Cells that their column's heading gives away, in a table or in a text that holds one."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from .cue_words import EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, ROLE, heading_cue
@@ -30,9 +31,26 @@ _NO_VALUE = re.compile(
 _SERIAL = re.compile(r"[A-Za-z]{0,4}[-_]?\d+|[\da-f-]{32,36}")
 _SEPARATOR = re.compile("[\t,;|]")
 _CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *"(?:[^"]|"")*+" *|[^{mark}]*)') for mark in "\t,;|"}
+# A key and its value, in JSON or in a log. The search is for the sign between them.
+_KEYED = re.compile(
+    r'": ?(?:"([^"\n]{1,200})"|(\d+))|=(?<=[A-Za-z]=)(?:"([^"\n]{1,200})"|([^\s&;,"]{1,200}))'
+)
+_KEY = re.compile(r"\w+$")
+_PERSONAL, _BETWEEN = (  # headings, also in the separate letters that macOS writes
+    "|".join(f"{words} {unicodedata.normalize('NFD', words)}".split())
+    for words in (
+        "성명 이름 학번 사번 생년월일 생일 출생연월일 연락처 주민번호 주민등록번호 아이디 비밀번호",
+        "성별 소속 부서 학과 직위 직급 관계",
+    )
+)
+_SPACED_HEADER = re.compile(f"(?:{_PERSONAL})(?: +(?:{_BETWEEN})){{0,4}} +(?:{_PERSONAL}).*")
+_SPACED_CELL, _DATE = re.compile(r"\S+"), re.compile(DATE)
 _LONGEST_HEADER, _LONGEST_HEADING = 1000, 20
+_EXPIRY_BESIDE = re.compile(r"[ ,/(]{1,3}((?:0[1-9]|1[0-2])/[23]\d)(?![\d/])")
+_NUMBER_BEFORE = re.compile(r"(?<![^ \n])(\d{7,10})(?<!000) $")
 _BORN_BESIDE = re.compile(
-    rf"[ ,;|/(\"]{{1,4}}(?:[남여][ ,;|/]{{1,3}})?(?!20[1-9]\d\D|[12]\d\D)({DATE})(?! ?[가-힣]{{2}})"
+    r"(?:\([一-龥]{2,5}\))?[ ,;|/(\"]{1,4}(?:(?:[남여부모자녀처]|배우자|본인|자녀|[장차][남녀])[ ,;|/]{1,3})?"
+    rf"(?!20[1-9]\d\D|[12]\d\D)({DATE})(?! ?[가-힣]{{2}})"
 )
 
 
@@ -48,7 +66,12 @@ def cell_label(heading: str, cue: str | None, cell: str) -> str | None:
 
 
 def cells_in_text(typed: str) -> Iterator[Hit]:
-    """The personal cells of CSV, TSV or Markdown tables that were pasted into a text."""
+    """The personal cells of CSV, TSV or Markdown tables that were pasted into a text, and keyed values."""
+    yield from _spaced_cells(typed)
+    for field in _KEYED.finditer(typed):
+        key, value = _KEY.search(typed, max(field.start() - 40, 0), field.start()), field.lastindex or 0
+        if key and (label := cell_label(key[0], heading_cue(key[0]), field[value])):
+            yield *field.span(value), label, SHAPED
     columns: list[tuple[str, str | None]] = []
     separator, at = ",", 0
     lines = typed.splitlines(keepends=True)
@@ -64,6 +87,29 @@ def cells_in_text(typed: str) -> Iterator[Hit]:
         elif len(cells) == 1 and line.strip():
             columns = []
         at += len(line)
+
+
+def _spaced_cells(typed: str) -> Iterator[Hit]:
+    """Those of tables with only spaces between their columns, as in text from a PDF."""
+    end = 0
+    while header := _SPACED_HEADER.search(typed, end):
+        start, end = typed.rfind("\n", 0, header.start()) + 1, header.end()
+        if end - start > _LONGEST_HEADER or _NO_HEADER.search(typed, start, end):
+            continue
+        columns = [(heading, heading_cue(heading)) for heading in typed[start:end].split()]
+        while end < len(typed):
+            start, end = end + 1, (typed.find("\n", end + 1) + 1 or len(typed) + 1) - 1
+            cells = list(_SPACED_CELL.finditer(typed, start, end))
+            if len(cells) < len(columns) - 2 or not _HOLDS_DIGITS.match(typed, start, end):
+                end = start
+                break
+            if len(cells) == len(columns):
+                for (heading, cue), cell in zip(columns, cells, strict=True):
+                    if label := cell_label(heading, cue, cell[0]):
+                        yield *cell.span(), label, GUESSED
+            # A value with spaces shifts the columns, but a date still shows.
+            elif any(cue == "BIRTH" for _, cue in columns) and (date := _DATE.search(typed, start, end)):
+                yield *date.span(), "BIRTH", GUESSED
 
 
 def _cells(line: str, separator: str) -> list[tuple[int, int]]:
@@ -91,6 +137,18 @@ def _header(line: str, following: str, least_cues: int) -> tuple[str, list[tuple
 
 
 _NO_HEADER = re.compile(r"\d{3}|[:@?!]|[요다][.\s]*$")
+
+
+def expiry_beside(text: str, end: int) -> Hit | None:
+    """A month and a year right after a card's number."""
+    match = _EXPIRY_BESIDE.match(text, end)
+    return (*match.span(1), "SECRET", GUESSED) if match else None
+
+
+def number_before(text: str, start: int) -> Hit | None:
+    """A student's or a member's number right before a name, as rosters have it. A date is none."""
+    match = _NUMBER_BEFORE.search(text, max(start - 13, 0), start)
+    return (*match.span(1), "ID", GUESSED) if match and not _DATE.fullmatch(match[1]) else None
 
 
 def birth_beside(text: str, end: int) -> Hit | None:

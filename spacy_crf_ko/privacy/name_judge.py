@@ -36,7 +36,6 @@ LONGEST = 7  # syllables
 
 # The word list holds a byte of facts about each string. The first two are grades from 0 to 3.
 COMMON, GIVEN = 3, 3 << 2  # how often it is an ordinary word; a given name or, for one syllable, a surname
-RARE_GIVEN = 1 << 2
 HEADWORD, FOREIGN = 1 << 4, 1 << 5  # whether it is in the dictionary; part of a foreign or stage name
 FACTS = 0xFF
 
@@ -53,7 +52,7 @@ class Judge(NamedTuple):
     proper_noun: int  # the hash of the tag NNP
 
     def facts(self, word: str) -> int:
-        return _facts(self.words, to_codes(word), 0, len(word))
+        return facts_of(self.words, to_codes(word), 0, len(word))
 
     def names(self, table: Table, codes: Codes, floor: float) -> tuple[Spans, NDArray[np.float32]]:
         """The spans of N units whose log odds of being a name reach `floor`, and those log odds."""
@@ -98,7 +97,7 @@ def _look_up(words: NDArray[np.uint32], key: int) -> int:
 
 
 @lean_kernel
-def _facts(words: NDArray[np.uint32], codes: Codes, start: int, end: int) -> int:
+def facts_of(words: NDArray[np.uint32], codes: Codes, start: int, end: int) -> int:
     return _look_up(words, hash_codes(codes, start, min(end, len(codes))))
 
 
@@ -119,13 +118,13 @@ def _judge_spans(
     for start in range(len(table)):
         if table[start, KIND] != SYLLABLE:
             continue
-        has_surname = _facts(words, codes, start, start + 1) & GIVEN != 0
+        has_surname = facts_of(words, codes, start, start + 1) & GIVEN != 0
         opens_morpheme = table[start, PLACE] == FIRST or table[start, PLACE] == ONLY
         is_proper = table[start, TAG] == proper_noun or table[start, SENSE] == _UNKNOWN
         opens_word = start == 0 or table[start - 1, KIND] != SYLLABLE
         if not (opens_word or (opens_morpheme and (has_surname or is_proper))):
             continue
-        is_frequent = not is_proper and _facts(words, codes, start, start + 2) & COMMON > 1
+        is_frequent = not is_proper and facts_of(words, codes, start, start + 2) & COMMON > 1
         for end in range(start + 1, min(start + LONGEST, len(table)) + 1):
             if table[end - 1, KIND] != SYLLABLE:
                 break
@@ -140,9 +139,9 @@ def _judge_spans(
             if not is_possible:
                 continue
             # Most spans are a frequent word, or start with one and not with a surname.
-            if not _facts(words, codes, start, end) & (GIVEN | FOREIGN) and (
+            if not facts_of(words, codes, start, end) & (GIVEN | FOREIGN) and (
                 (is_frequent and (length > 3 or not has_surname))
-                or _facts(words, codes, start, end) & COMMON == COMMON
+                or facts_of(words, codes, start, end) & COMMON == COMMON
             ):
                 continue
             _describe(table, codes, words, start, end, slots)
@@ -211,10 +210,10 @@ def _describe(
     size, last = min(end - start, 5), end - 1
     first, final = int64(codes[start]), int64(codes[last])
     second = int64(codes[min(start + 1, last)])
-    whole, surname = _facts(words, codes, start, end), _facts(words, codes, start, start + 1) & GIVEN
-    rest = _facts(words, codes, start + 1, end) if size > 2 else 0
-    stem = _facts(words, codes, start, last) if size > 2 else 0
-    longer = _facts(words, codes, start, end + 1) if _is_letter(table, end) else -1
+    whole, surname = facts_of(words, codes, start, end), facts_of(words, codes, start, start + 1) & GIVEN
+    rest = facts_of(words, codes, start + 1, end) if size > 2 else 0
+    stem = facts_of(words, codes, start, last) if size > 2 else 0
+    longer = facts_of(words, codes, start, end + 1) if _is_letter(table, end) else -1
     tag, sense = int64(table[start, TAG]), int64(table[start, SENSE])
     last_tag, last_place = int64(table[last, TAG]), int64(table[last, PLACE])
     reading = _mix(_mix(tag, sense), int64(table[start, LENGTH]))

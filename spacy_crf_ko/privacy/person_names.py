@@ -1,28 +1,23 @@
-"""People's names: those that the judge finds, and those that a form's or a chat log's layout tells."""
+"""People's names: those that the models find, and those that a form's or a chat log's layout tells."""
 
 import math
 import re
-from bisect import bisect_left
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ..korean.analysis import Table
+import numpy as np
+from numpy.typing import NDArray
+
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE
-from ..korean.hashing import Codes
-from ..korean.particles import last_consonant
-from .cue_words import CUE, NAME
+from .cue_words import CUE, CUES, NAME
 from .id_numbers import GUESSED, SHAPED, Hit
-from .name_judge import COMMON, FOREIGN, GIVEN, HEADWORD, RARE_GIVEN, bundled_judge
+from .name_evidence import HOLDS, Chances
+from .name_judge import COMMON, GIVEN, HEADWORD, Spans, bundled_judge
 
-Opinions = dict[tuple[int, int], float]  # the log odds that each span of units is a name
-
-FLOOR = -5.0  # less likely spans are forgotten
-_BONUS = 2.5  # for a reason to expect a name, such as a question about one
-_PLAIN = 1.2  # for an ordinary word with no such reason; the judge's made-up names are odder than real ones
-_LONE_SURNAME = 1.0  # it tells little, so a wrong mask costs more than a miss
-_CLEAR, _NEAR = 2.0, 150  # the log odds of a clear name; how many units away it speaks for others
-_ALONE, _ALONE_AND_UNKNOWN = 0.7, 2.0  # for having nothing personal so near; half for one thing
+_FLOOR = -4.5  # log odds; less likely spans are forgotten
 _LEADING = 0.3  # a word so likely takes the other words of its name with it
+_LINKED = 0.2  # the chance that a name holds a space, from which the words beside it are one name
 _RIVAL = 0.3  # of the likeliest span's probability: a rival this likely is masked with it
 
 _ROMAN_SURNAME = (
@@ -43,7 +38,7 @@ _LATIN_NAME = re.compile(rf"{_CAPITALISED}(?:,? (?:[A-Z]\.? )?{_CAPITALISED}){{0
 _LATIN_RUN = re.compile(
     rf"[A-Z](?<![A-Za-z\d][A-Z])(?:(?P<title>(?<=[MD])(?:rs?|s|ear(?: [MD][rs]{{1,2}})?)\.? ?"
     rf"{_CAPITALISED}(?: {_CAPITALISED})?)"
-    rf"|[A-Za-z']{{1,15}}(?:-[A-Za-z]{{1,10}})?(?:,? {_CAPITALISED}){{0,2}})(?![A-Za-z\d@])"
+    rf"|[A-Za-z']{{1,15}}(?:-[A-Za-z]{{1,10}})?(?:(?:,? |/){_CAPITALISED}){{0,2}})(?![A-Za-z\d@])"
 )
 _AFTER_PERSON = re.compile(" ?(?:님|씨|선생|쌤|교수|박사|고객|매니저|[과차부팀]장|대리|이사|한테|에게|께)")
 _OTHER_SCRIPT = re.compile(r"[一-龥]{2,4}|[a-z]{2,20}(?: [a-z]{2,20}){0,2}(?![ -~])")
@@ -57,21 +52,18 @@ _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllab
     " ?(?!님|씨)[가-힣](?:아인|[엉옌언엔안앙])?"
 )
 _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))")
-_CALLED = re.compile("이(?:[는가를도](?![가-힣])|한테|에게)| ?씨(?![앗름])")
-_SHORT_FOREIGN = "[존톰잭폴벤샘빌짐댄칼앤킴첸휴윌뤽닉숀롭맷맥퀸킹리]"  # names of one syllable
-_WORD_BEFORE = re.compile(f"(?<![가-힣])(?:({_SHORT_FOREIGN})|([가-힣]{{2,6}})) $")
-_SHORT_AFTER = re.compile(f" {_SHORT_FOREIGN}(?=[은는이가을를의와과도]?(?![가-힣]))")
+_GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
 _TWO_SYLLABLE_SURNAMES = ("남궁", "황보", "제갈", "선우", "사공", "서문", "독고")
 
-# How KakaoTalk's exports name a speaker, on a computer and on a phone, and who came or went.
+# How KakaoTalk's exports, on a computer and on a phone, and other logs name a speaker, and who came or went.
 _CHAT_SIGN = re.compile(
-    r"\] \[(?:오[전후] |[AP]M )?\d\d?:\d\d|:\d\d, | ?님(?:과 카카오톡|이 (?:들어왔|나갔)습)"
+    r"\] \[(?:오[전후] |[AP]M )?\d\d?:\d\d|:\d\d(?:, |\] )| ?님(?:과 카카오톡|이 (?:들어왔|나갔)습)"
 )
 _SPEAKER = re.compile(
     r"(?:^|\n)(?:\[([^\[\]\n]{1,30})\] \[|\d[^\n]{8,28}:\d\d, ([^:\n]{1,30}) : "
+    r"|\[[^\[\]\n]{0,20}\d:\d\d\] ((?![A-Z]+:)[\w.]{2,20}) ?: "
     r"|(?:[^\n:]{0,24}:\d\d[:,] )?([^\n:]{1,20}?) ?님(?:과 카카오톡|이 (?:들어왔|나갔)습))"
 )
-_WORD = re.compile("[^ ]+")
 _WORDS = re.compile(r"\w(?:.*\w)?")
 
 
@@ -109,71 +101,16 @@ def _surnames() -> set[str]:
     return {syllable for syllable in syllables if bundled_judge().facts(syllable) & GIVEN}
 
 
-def judged(text: str, table: Table, codes: Codes, cued: Iterable[int]) -> Opinions:
-    """The judge's opinions of one text, and what it can't see. `cued` are units where a name is expected."""
-    starts, opinions, clear_end = set(cued), {}, -_NEAR
-    spans, scores = bundled_judge().names(table, codes, FLOOR - _BONUS * bool(starts))
-    for (start, end), score in zip(spans.tolist(), scores.tolist(), strict=True):
-        if end - start == 1:
-            score -= _LONE_SURNAME
-        elif score < _CLEAR and (
-            start in starts or _is_listed(text, clear_end, start, end) or _is_called(text, start, end)
-        ):
-            score += _BONUS
-        elif FLOOR + _PLAIN <= score < _CLEAR and _is_plain(text[start:end]):
-            score -= _PLAIN
-        if score >= FLOOR:
-            opinions[start, end] = score
-            clear_end = end if score >= _CLEAR else clear_end
-    return opinions
-
-
-def _is_plain(word: str) -> bool:
-    """Whether it is an ordinary word, or holds one and no given name, as 관리비 and 총매출 do."""
-    if len(word) > 2 and has_surname(word) and bundled_judge().facts(word[1:]) & GIVEN > RARE_GIVEN:
-        return False
-    return is_ordinary(word) or (len(word) > 2 and (is_ordinary(word[:2]) or is_ordinary(word[-2:])))
-
-
-def _is_listed(text: str, name_end: int, start: int, end: int) -> bool:
-    """Whether the span is the next item of a list after a name."""
-    is_next = 0 < start - name_end < 3 and text[name_end:start] in (", ", "·")
-    return is_next and has_surname(text[start]) and not text[end : end + 1].isalpha()
-
-
-def _is_called(text: str, start: int, end: int) -> bool:
-    """Whether a given name stands as no noun does: before 씨, or with an 이 before its particle."""
-    called = _CALLED.match(text, start + 1 if text[end - 1] == "이" else end)
-    if not called or not _is_korean(text[start:end]):
-        return False
-    return called[0][-1] == "씨" or (
-        bool(last_consonant(text[called.start() - 1]))
-        and not bundled_judge().facts(text[start : called.start() + 1]) & HEADWORD
-    )
-
-
-def add_second_opinion(opinions: Opinions, text: str, span: tuple[int, int], probability: float) -> None:
-    """Raise the log odds of each word of a span that a pipeline's entity model takes for a name."""
-    if probability < 0.5:  # its long tail holds more plain nouns than names
-        return
-    probability = min(probability, 0.99)
-    for word in _WORD.finditer(text, *span):
-        first = opinions.get(word.span(), FLOOR)
-        opinions[word.span()] = max(first, (first + math.log(probability / (1 - probability))) / 2)
-
-
-def likely_names(text: str, opinions: Opinions, signs: list[int]) -> list[Hit]:
+def likely_names(text: str, spans: Spans, scores: NDArray[np.float32], chances: Chances) -> list[Hit]:
     """One span for each set of rivals, with their summed probability. It covers every strong rival.
 
-    `signs` are the units where other personal information starts. Far from it, names are rarer.
+    `scores` are the log odds of the (S, 2) `spans`.
     """
-    signs, names = sorted(signs), sorted(start for (start, _), score in opinions.items() if score >= _CLEAR)
+    kept = scores >= _FLOOR
     hits: list[Hit] = []
     best: list[float] = []
     owners: dict[int, int] = {}  # by unit, its place in `hits`
-    for (start, end), score in sorted(opinions.items(), key=lambda item: -item[1]):
-        if score < _CLEAR + _ALONE_AND_UNKNOWN:
-            score -= _loneliness(text, start, end, signs, names)
+    for score, (start, end) in sorted(zip(scores[kept].tolist(), spans[kept].tolist(), strict=True))[::-1]:
         probability = 1 / (1 + math.exp(-score))
         owner = next((owners[unit] for unit in range(start, end) if unit in owners), None)
         if owner is None:
@@ -185,63 +122,31 @@ def likely_names(text: str, opinions: Opinions, signs: list[int]) -> list[Hit]:
         if probability >= _RIVAL * best[owner]:  # the 도 of 최성도 may be a particle, and may not
             first, last = min(first, start), max(last, end)
         hits[owner] = first, last, NAME, total + probability * (1 - total)
-    return _joined(text, sorted(hits))
+    return _joined(text, sorted(hits), chances)
 
 
-def _loneliness(text: str, start: int, end: int, signs: list[int], names: list[int]) -> float:
-    """What a span loses for having little that is personal near it. Both lists are sorted."""
-    near = bisect_left(signs, start + _NEAR) - bisect_left(signs, start - _NEAR)
-    if near > 1:
-        return 0.0
-    word, first, last = text[start:end], max(start - _NEAR, 0), start + _NEAR
-    is_known = given_name(word) or _is_korean(word) or _is_listed_foreign(word)
-    if not is_known:  # it may be a brand, and names in other sentences don't speak for it
-        first, stop = max(text.rfind("\n", first, start), first), text.find("\n", end, last)
-        last = last if stop < 0 else stop
-    near += bisect_left(names, last) - bisect_left(names, first)
-    return 0.0 if near > 1 else (_ALONE if is_known else _ALONE_AND_UNKNOWN) / (1 + near)
+def _is_cue(text: str, start: int, end: int) -> bool:
+    """Whether the span is a part of a cue word (병록번호), or is one (비번은) and no Korean name (주민)."""
+    word = text[start:end].lower()
+    if (cue := CUE.match(text, start)) and cue.end() > end:
+        return True
+    is_cue = word in CUES or (word[-1] in "은는이가" and word[:-1] in CUES)
+    return is_cue and not bundled_judge().facts(given_name(word) or word) & GIVEN
 
 
-def _joined(text: str, hits: list[Hit]) -> list[Hit]:
+def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
     """Make one name of the words of a foreign one, and of a surname that is typed apart."""
     joined: list[Hit] = []
     for start, end, _, probability in hits:
-        if (cue := CUE.match(text, start)) and cue.end() > end:  # the 병록 of 병록번호
+        if _is_cue(text, start, end):
             continue
-        if joined and start - joined[-1][1] < 4 and max(probability, joined[-1][3]) > _LEADING:
+        if joined and text[joined[-1][1] : start] == " " and max(probability, joined[-1][3]) > _LEADING:
             first, last, _, earlier = joined[-1]
-            if _are_one(text[first:last], text[last:start], text[start:end], min(earlier, probability)):
+            if chances[last, HOLDS] > _LINKED or text[first:last] in _TWO_SYLLABLE_SURNAMES:
                 start, probability = joined.pop()[0], max(earlier, probability)
-        if probability > _LEADING / 3 and not _is_korean(text[start:end]):
-            before = _WORD_BEFORE.search(text, max(start - 8, joined[-1][1] if joined else 0), start)
-            if before and (before[1] or _is_listed_foreign(before[2])):
-                start = before.start()
-            after = _SHORT_AFTER.match(text, end)
-            end = after.end() if after else end
         joined.append((start, end, NAME, probability))
-    return joined
-
-
-def _are_one(left: str, gap: str, right: str, probability: float) -> bool:
-    """Whether two neighbours, the less likely of which has this probability, are one name."""
-    if left in _TWO_SYLLABLE_SURNAMES or (len(left) == 1 and left not in "나전제이" and len(right) == 2):
-        return gap == " " and probability > 0.03
-    is_near = gap == " " or (len(gap) == 3 and gap[::2] == "  ")  # 루트비히 판 베토벤
-    return is_near and _is_foreign(left) and _is_foreign(right)
-
-
-def _is_foreign(name: str) -> bool:
-    """Whether a name is shaped like no Korean one and like no ordinary word."""
-    word = name.rpartition(" ")[2]
-    return _is_listed_foreign(word) or not (_is_korean(word) or is_ordinary(word))
-
-
-def _is_korean(name: str) -> bool:
-    return bool(bundled_judge().facts(given_name(name) or name) & GIVEN)
-
-
-def _is_listed_foreign(word: str) -> bool:
-    return bundled_judge().facts(word) & (FOREIGN | HEADWORD) == FOREIGN
+    # A surname alone has a title, a particle or an age after it; the 남 that ends a row has none.
+    return [hit for hit in joined if hit[1] - hit[0] > 1 or hit[3] > 0.5 or _GOES_ON.match(text, hit[1])]
 
 
 def names_by_layout(text: str, cued: Iterable[int]) -> Iterator[Hit]:
@@ -261,7 +166,8 @@ def names_by_layout(text: str, cued: Iterable[int]) -> Iterator[Hit]:
     for match in _VIETNAMESE.finditer(text):
         yield *match.span(), NAME, GUESSED
     for run in _LATIN_RUN.finditer(text):
-        is_full = " " in run[0] and (_ROMAN_SURNAMES.search(run[0]) or _ENGLISH_GIVEN.match(run[0]))
+        has_words = " " in run[0] or ("/" in run[0] and run[0].isupper())  # HONG/GILDONG, on a ticket
+        is_full = has_words and (_ROMAN_SURNAMES.search(run[0]) or _ENGLISH_GIVEN.match(run[0]))
         is_addressed = run["title"] or (not run[0].isupper() and _AFTER_PERSON.match(text, run.end()))
         if (is_full or is_addressed) and not _NO_PERSON.search(run[0]):
             yield *run.span(), NAME, GUESSED
@@ -287,5 +193,5 @@ def speakers(typed: str) -> Iterator[Hit]:
     """The speakers of a chat log, whatever they call themselves, by their characters in the text as typed."""
     for line in _SPEAKER.finditer(typed) if _CHAT_SIGN.search(typed) else ():
         name = _WORDS.search(typed, *line.span(line.lastindex or 0))
-        if name and may_be_name(name[0]):
+        if name and may_be_name(unicodedata.normalize("NFC", name[0])):
             yield *name.span(), NAME, SHAPED

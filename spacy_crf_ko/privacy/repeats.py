@@ -42,9 +42,10 @@ def repeats_of(
     found = [m for m in mentions if not m.guessed or (m.confidence or 0.0) >= threshold]
     if not found and not known:
         return []
-    spelled = _cleaned([*known, *(typed[m.start : m.end] for m in found)])
     cleaned = clean(typed)
-    text, is_few = to_text(cleaned.codes), len(spelled) <= _FEW
+    text, strings = to_text(cleaned.codes), [typed[m.start : m.end] for m in found]
+    spelled = strings if text == typed and not known else _cleaned([*known, *strings])
+    is_few = len(spelled) <= _FEW
     sources: dict[str, list[Mention]] = defaultdict(list)
     anywhere = [Mention(-1, -1, label, 1.0) for label in known.values()]
     for string, mention in zip(spelled, [*anywhere, *found], strict=True):

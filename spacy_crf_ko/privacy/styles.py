@@ -118,8 +118,9 @@ class Replacer:
         if self.style == Style.PARTIAL:
             return original if label == LITERAL else partial_mask(original, label)
         if original not in self._by_original:
-            offers = self._offers(original, label)
-            key = next(key for key in offers if key not in self.mapping and key not in self._in_text)
+            for key in self._offers(original, label):
+                if key not in self.mapping and key not in self._in_text:
+                    break
             self.mapping[key], self._by_original[original] = original, key
         return self._by_original[original]
 

@@ -1,6 +1,6 @@
 """Patterns for the values that a cue word announces. They run on cleaned text in lower case."""
 
-from .id_numbers import MONTH_DAY, SPOKEN
+from .id_numbers import MONTH_DAY, REGION, SPOKEN
 
 # A value is neither the tail of a longer number nor a count of something.
 _OPENS = r"(?<![a-z\d])(?<!\d[-./:])(?<!\d,(?=\d{3}\D))"
@@ -22,6 +22,7 @@ _DATES = (
     rf"(?:19|20)?\d\d ?{MONTH_DAY}",  # 850312
     rf"{_DAY}[-./ ]{_DAY}[-./ ](?:19|20)\d\d",  # 03/12/1985
     rf"(?:{_ENGLISH_MONTH} {_DAY}(?:st|nd|rd|th)?|{_DAY}[ -]{_ENGLISH_MONTH}),?[ -]\d{{4}}",
+    rf"{_DAY}[ -]?{_ENGLISH_MONTH}[ -]?(?:19|20)?\d\d",  # 14MAR90
 )
 DATE = rf"{_OPENS}(?:{'|'.join(_DATES)})(?!\d|원|[-:]\d)"
 _YEAR_AND_MONTH = rf"{_YEAR} ?년(?: ?{_MONTH} ?월)?"
@@ -31,7 +32,7 @@ _PARTS_OF_DATE = (
 )
 _SPOKEN_DATE = rf"(?<![가-힣])(?:{_SAID}{{2,8}} ?년 ?{_SAID_DAY}|[{SPOKEN}](?: ?[{SPOKEN}]){{5,7}})"
 BIRTH = rf"{DATE}|{_SPOKEN_DATE}|{_OPENS}(?:{_PARTS_OF_DATE})(?!\d|[-./:]\d|원)|{_SAID_DAY}"
-OLD_DATE = rf"(?!20[2-9]\d\D){DATE}"
+OLD_DATE = rf"(?!20[2-9]\d\D){DATE}|(?<![가-힣]){_SAID}{{2,8}} ?년 ?{_SAID_DAY}"
 BORN = rf"(?:{DATE}|{_OPENS}{_YEAR_AND_MONTH})(?=\.?\)? ?(?:생|출생|에 ?태어|\((?:만 ?)?\d\d?세))"
 
 _QUOTED = r"(?<=['\"‘“])\w[\w ]{1,15}(?=['\"’”])"
@@ -71,7 +72,9 @@ NUMBER = rf"{_OPENS}{_NO_DATE}\d(?:[- ]?\d){{6,15}}{_CLOSES}"
 LAST_DIGITS = rf"{_OPENS}\d{{4}}(?:\d{{3}})?{_CLOSES}|{_DICTATED}"
 DISTINCT_LAST_DIGITS = rf"{_OPENS}(?!19|20)\d{{4}}{_CLOSES}"
 PART_OF_RRN = rf"{_OPENS}\d{{6,7}}(?:[- ]?[1-8][\d*]{{0,6}})?{_CLOSES}"
-PLATE = rf"{_OPENS}(?:\d{{2,3}} ?[가-힣] ?)?\d{{4}}{_CLOSES}|{CODE}"
+PLATE = (  # a motorcycle's begins with its district
+    rf"(?:{_OPENS}(?:\d{{2,3}} ?[가-힣] ?)?|{REGION} ?[가-힣]{{2,4}} ?[가-힣] ?)\d{{4}}{_CLOSES}|{CODE}"
+)
 
 ROMAN_ADDRESS = (  # 123 Teheran-ro 5-gil, Gangnam-gu, Seoul
     r"(?<![\d-])\d{1,4}(?:-\d{1,3})?,? [a-z]{2,20}-(?:ro|daero|gil)\b(?: \d{1,3}[a-z]{0,6}-gil)?"

@@ -227,8 +227,30 @@ def test_bad_arguments(arguments, cause):
         redact(**{"text": "가"} | arguments)
 
 
-def test_names_need_no_entity_model(rules_only):
-    assert redact("홍길동입니다", nlp=rules_only) == "[PS_1]입니다"
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("경찰은 B씨를 불구속 입건했다.", "경찰은 [PS_1]씨를 불구속 입건했다."),
+        ("요아힘 뢰브 감독은 사퇴하지 않겠다고 밝혔다.", "[PS_1] 감독은 사퇴하지 않겠다고 밝혔다."),
+        ("최 의원은 답변을 피했다.", "[PS_1] 의원은 답변을 피했다."),
+        ("틸다스윈튼 연기가 소름 돋는 영화", "[PS_1] 연기가 소름 돋는 영화"),
+    ],
+)
+def test_names_in_news_are_masked_whatever_the_pipeline(text, masked, rules_only):
+    assert redact(text) == redact(text, nlp=rules_only) == masked
+
+
+def test_development_documents_keep_their_figures():
+    """The weights were fitted on these, so this guards against a step back and measures nothing."""
+    counts = Counter()
+    for block in (CORPUS / "privacy-dev.txt").read_text("utf-8").split("\n# "):
+        genre, _, marked = block.partition("\n")
+        for text, items in map(parse_markup, marked.splitlines() if genre == "reviews" else [marked]):
+            masked = redact(text)
+            counts.update(items=len(items), left=sum(text[start:end] in masked for start, end, _ in items))
+            counts.update(reviews=genre == "reviews", changed=genre == "reviews" and masked != text)
+    assert counts["left"] < 0.04 * counts["items"]
+    assert counts["changed"] < 0.12 * counts["reviews"]  # many name a brand or a foreign place
 
 
 def run(*arguments, **options):
