@@ -36,6 +36,7 @@ LONGEST = 7  # syllables
 
 # The word list holds a byte of facts about each string. The first two are grades from 0 to 3.
 COMMON, GIVEN = 3, 3 << 2  # how often it is an ordinary word; a given name or, for one syllable, a surname
+RARE_GIVEN = 1 << 2
 HEADWORD, FOREIGN = 1 << 4, 1 << 5  # whether it is in the dictionary; part of a foreign or stage name
 FACTS = 0xFF
 

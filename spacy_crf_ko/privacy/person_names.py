@@ -13,7 +13,7 @@ from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE
 from .cue_words import CUE, CUES, NAME
 from .id_numbers import GUESSED, SHAPED, Hit
 from .name_evidence import HOLDS, Chances
-from .name_judge import COMMON, GIVEN, HEADWORD, Spans, bundled_judge
+from .name_judge import COMMON, GIVEN, HEADWORD, RARE_GIVEN, Spans, bundled_judge
 
 _FLOOR = -4.5  # log odds; less likely spans are forgotten
 _LEADING = 0.3  # a word so likely takes the other words of its name with it
@@ -52,6 +52,7 @@ _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllab
     " ?(?!님|씨)[가-힣](?:아인|[엉옌언엔안앙])?"
 )
 _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))")
+_SUFFIXES = "일비료액금률량권증서지처원자용성감력품"
 _GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
 _TWO_SYLLABLE_SURNAMES = ("남궁", "황보", "제갈", "선우", "사공", "서문", "독고")
 
@@ -134,11 +135,18 @@ def _is_cue(text: str, start: int, end: int) -> bool:
     return is_cue and not bundled_judge().facts(given_name(word) or word) & GIVEN
 
 
+def _is_derived(word: str) -> bool:
+    """Whether it is an ordinary word with a suffix, as 신청일 is, and holds no common given name."""
+    if len(word) != 3 or word[2] not in _SUFFIXES or not is_ordinary(word[:2]):
+        return False
+    return not has_surname(word) or bundled_judge().facts(word[1:]) & GIVEN <= RARE_GIVEN
+
+
 def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
     """Make one name of the words of a foreign one, and of a surname that is typed apart."""
     joined: list[Hit] = []
     for start, end, _, probability in hits:
-        if _is_cue(text, start, end):
+        if _is_cue(text, start, end) or (probability < _LEADING and _is_derived(text[start:end])):
             continue
         if joined and text[joined[-1][1] : start] == " " and max(probability, joined[-1][3]) > _LEADING:
             first, last, _, earlier = joined[-1]
