@@ -36,7 +36,14 @@ def race(runs: Mapping[str, Run], texts: Sequence[str], rounds: int = 5) -> dict
     """Characters a CPU second. The runs take turns on each slice, and none sees a text twice."""
     seconds = dict.fromkeys(runs, 0.0)
     for run in runs.values():
-        list(run(["서울에 사는 김민수 씨는 어제 3.5km를 걸었다. 정말 좋았어요", "둘째 문장"]))
+        list(
+            run(
+                [
+                    "서울에 사는 김민수 씨는 어제 3.5km를 걸었다. 정말 좋았어요",
+                    "둘째 문장은 줄이\n바뀐다. 끝\n" * 2,
+                ]
+            )
+        )
     gc.collect()  # or one run would pay for searching what the others loaded
     for turn in range(rounds):
         part = texts[turn * len(texts) // rounds : (turn + 1) * len(texts) // rounds]

@@ -68,7 +68,6 @@ class Tokens(NamedTuple):
     # the path its nodes start and end, of which whitespace has none.
     rows: Longs
     confidences: NDArray[np.float32]  # (T,)
-    keys: list[int]  # equal for equal readings
     readings: list[Reading]
 
     @property
@@ -92,9 +91,9 @@ class Tokens(NamedTuple):
         offsets = np.zeros(texts + 1, np.int64)
         for first, part in parts:
             offsets[first + 1 : first + len(part.offsets)] += np.diff(part.offsets)
-        _, rows, confidences, keys, readings = zip(*(part for _, part in parts), strict=True)
+        _, rows, confidences, readings = zip(*(part for _, part in parts), strict=True)
         arrays = np.concatenate(rows, axis=1), np.concatenate(confidences)
-        return cls(offsets.cumsum(), *arrays, list(chain(*keys)), list(chain(*readings)))
+        return cls(offsets.cumsum(), *arrays, list(chain(*readings)))
 
 
 def places_of_none(values: list[Any]) -> list[int]:
@@ -131,7 +130,7 @@ class TokenReader:
                 run = path.nodes[rows[_FIRST_STEP, t] : rows[_END_STEP, t]]
                 known[keys[t]] = candidates.spell_out(text, run.tolist())
             readings[t] = known[keys[t]]
-        return Tokens(offsets, rows, confidences, keys, readings)  # type: ignore[arg-type]
+        return Tokens(offsets, rows, confidences, readings)  # type: ignore[arg-type]
 
 
 def typed_form(text: str, rows: Table) -> str:

@@ -152,7 +152,6 @@ def read_results(docs: Sequence[Doc], binding: str) -> Draft:
         offsets=offsets,
         rows=np.array(rows, np.int64).reshape(-1, 3).T.copy(),
         confidences=np.array(list(map(token_confidence, tokens)), np.float32),
-        keys=[],
         readings=[Reading(tuple(token_morphemes(t)), t.tag_, t.pos_, t.lemma_) for t in tokens],
     )
     for text, doc in enumerate(docs):

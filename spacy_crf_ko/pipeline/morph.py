@@ -168,9 +168,13 @@ class CrfMorphologizer(CrfPipe):
             candidates = self.candidates(window, edges[start : start + len(window.values)])
             decoding = decoder.decode(draft.analysis, first, window, candidates, draft.wants_confidences)
             parts.append((first, decoding.tokens))
-        draft.set_tokens(Tokens.join(parts, len(draft.texts)))
+        draft.set_tokens(self._fitted(draft, Tokens.join(parts, len(draft.texts))))
         if self._words:
             settle_user_words(draft, self._words)
+
+    def _fitted(self, draft: Draft, tokens: Tokens) -> Tokens:
+        """The decoded tokens, with whatever else the draft's entities tell about them."""
+        return tokens
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""

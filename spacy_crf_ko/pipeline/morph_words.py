@@ -20,7 +20,7 @@ from ..korean.conventions import check_tags
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.spelling import UNANALYSED, cleaned
 from ..morphology.nodes import Edges
-from ..morphology.tokens import Candidates
+from ..morphology.tokens import Candidates, Tokens
 from ..morphology.word_counts import Knowledge, count_tokens, learn_word_list
 from ..morphology.word_decoder import WordDecoder
 from ..morphology.word_gold import RIGHT, WRONG
@@ -28,8 +28,10 @@ from ..morphology.word_list import WordList
 from ..morphology.word_model import WordModel
 from .base import require_same_text
 from .docs import read_docs
+from .draft import Draft
 from .morph import NO_MORPHEMES, CrfMorphologizer
 from .morph_gold import gold_words
+from .name_tokens import PROPER_NOUN, with_whole_names
 
 NAME = "crf_words"
 
@@ -94,6 +96,9 @@ class WordMorphologizer(CrfMorphologizer):
 
     def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Candidates:
         return self.decoder.candidates(units, edges, is_wide)
+
+    def _fitted(self, draft: Draft, tokens: Tokens) -> Tokens:
+        return with_whole_names(draft, tokens, self._words) if PROPER_NOUN in self.cfg["labels"] else tokens
 
     def initialize(  # type: ignore[override]
         self,

@@ -50,7 +50,7 @@ def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
     if not splits:
         return tokens
     (starts, ends), offsets = tokens.bounds, tokens.offsets
-    readings, keys, added = list(tokens.readings), list(tokens.keys), []
+    readings, added = list(tokens.readings), []
     for text, start, end, _ in splits:
         first, last = offsets[text : text + 2].tolist()
         t = first + int(starts[first:last].searchsorted(start)) - 1
@@ -59,17 +59,14 @@ def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
         elif not readings[t].morphemes[0][0]:
             form = "".join(analysis.texts[text][starts[t] : ends[t]].split())
             readings[t] = Reading.of(((form, readings[t].tag),), readings[t].label, readings[t].id)
-            keys[t] = hash(readings[t])
     places, texts, *bounds = np.array(added, np.int64).reshape(-1, 4).T
     rows = np.zeros((len(tokens.rows), len(places)), np.int64)
     rows[:2] = bounds
-    order = np.insert(np.arange(len(keys)), places, -1).tolist()
-    keys.append(hash(_WHITESPACE))
+    order = np.insert(np.arange(len(readings)), places, -1).tolist()
     readings.append(_WHITESPACE)
     return tokens._replace(
         offsets=offsets + texts.searchsorted(np.arange(len(offsets))),
         rows=np.ascontiguousarray(np.insert(tokens.rows, places, rows, axis=1)),
         confidences=np.insert(tokens.confidences, places, 1),
-        keys=[keys[t] for t in order],
         readings=[readings[t] for t in order],
     )
