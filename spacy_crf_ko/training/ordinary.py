@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from ..bundled import load
@@ -13,10 +14,11 @@ from ..features.units import Units
 from ..formats import Record, read_records
 from ..korean.analysis import analyse_all
 from ..pipeline.draft import Draft
+from .cutting import cut_record
 
 NAMELESS_TEXT, MARKED_TEXT = (Path(__file__).with_name(f"{kind}-text.txt") for kind in ("ordinary", "marked"))
 _LONG_WORD = re.compile("[가-힣]{3,}")
-_READ = 2000  # of the user's records
+_READ = 2000  # of the user's sentences
 _ALIKE = 0.4  # the share at which a cluster or a label is taken to overlap with one of the user's
 
 
@@ -43,17 +45,17 @@ def _alike_labels(records: Sequence[Record]) -> set[str]:
     load(exclude=["crf_morph"]).get_pipe("crf_ner").annotate(draft)  # type: ignore[attr-defined]
     own, pairs = Counter[str](), Counter[tuple[str, str]]()
     for record, guesses in zip(records, draft.entities, strict=True):
+        guessed_at = {i: guess.label for guess in guesses for i in range(guess.start, guess.end)}
         for start, end, label in record.entities or ():
             own[label] += 1
-            pairs.update(
-                {(label, guess.label) for guess in guesses if guess.start < end and start < guess.end}
-            )
+            pairs.update({(label, guessed_at[i]) for i in range(start, end) if i in guessed_at})
     return {guessed for (label, guessed), count in pairs.items() if count >= _ALIKE * own[label]}
 
 
 def weak_negatives(records: Sequence[Record]) -> list[Record]:
     """The package's texts as being outside the records' labels. Words that resemble those stay unknown."""
-    clusters, labels = _alike_clusters(records[:_READ]), _alike_labels(records[:_READ])
+    sample = list(islice((part for record in records for part in cut_record(record)), _READ))
+    clusters, labels = _alike_clusters(sample), _alike_labels(sample)
     texts, negatives = read_records(NAMELESS_TEXT) + read_records(MARKED_TEXT), []
     for record, own in zip(texts, _clusters(texts), strict=True):
         unknown = {i for i, cluster in own.items() if cluster in clusters}

@@ -29,8 +29,9 @@ def held_out_texts(records: Sequence[Record]) -> set[str]:
     wanted = min(int(len(keys) * _SHARE), _MOST)
     mentions: dict[str, set[str]] = defaultdict(set)
     for record in (record for record in records if not record.outside):  # a list's matches test nothing
+        key = text_key(record)
         for start, end, _ in record.entities or ():
-            mentions[record.text[start:end]].add(text_key(record))
+            mentions[record.text[start:end]].add(key)
     held_out: set[str] = set()
     if 2 * sum(len(texts) == 1 for texts in mentions.values()) < len(mentions):  # else chance gives new names
         for texts in sorted(split_off(list(mentions.values()), 0)[0], key=len)[: len(mentions) // 10 + 1]:
@@ -40,10 +41,11 @@ def held_out_texts(records: Sequence[Record]) -> set[str]:
 
 
 def _shingles(record: Record) -> set[str]:
-    text = record.text
-    for start, end, _ in reversed(record.entities or ()):
-        text = f"{text[:start]}\0{text[end + 1 :]}"  # the particle goes too, as it varies with the name
-    text = "".join(text.split())
+    parts, done = [], 0
+    for start, end, _ in record.entities or ():
+        parts.append(record.text[done:start])
+        done = end + 1  # the particle goes too, as it varies with the name
+    text = "".join("\0".join([*parts, record.text[done:]]).split())
     return {text[i : i + _SHINGLE] for i in range(max(len(text) - _SHINGLE + 1, 1))}
 
 
