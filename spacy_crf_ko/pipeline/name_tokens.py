@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Container
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .draft import Draft
 PERSON, PROPER_NOUN = "PS", "NNP"
 _SURE = 0.7  # the least confidence of an entity that overrules the morphology
 _NAME = Reading.of((("", PROPER_NOUN),))
-_HANGUL_WORD = re.compile("[가-힣]+")
+_HANGUL_WORD = re.compile("[가-힣\u1100-\u11ff]+")  # composed or not
 
 
 def with_whole_names(draft: Draft, tokens: Tokens, user_words: Container[tuple[str, str]]) -> Tokens:
@@ -30,7 +31,7 @@ def with_whole_names(draft: Draft, tokens: Tokens, user_words: Container[tuple[s
                 first, last = bisect_left(starts, word.start()), bisect_left(starts, word.end())
                 is_aligned = first < last and (starts[first], ends[last - 1]) == word.span()
                 readings = tokens.readings[base + first : base + last]
-                if not is_aligned or readings == [_NAME]:
+                if not is_aligned or [reading.tag for reading in readings] == [PROPER_NOUN]:
                     continue
                 fixed = _fixed_edges(draft) if fixed is None else fixed
                 spelled = zip(starts[first:last], ends[first:last], readings, strict=True)
@@ -41,7 +42,8 @@ def with_whole_names(draft: Draft, tokens: Tokens, user_words: Container[tuple[s
                     continue
                 t = base + first
                 tokens.rows[1, t], tokens.confidences[t] = word.end(), person.confidence
-                tokens.readings[t] = _NAME
+                form = normalize("NFC", word[0])
+                tokens.readings[t] = _NAME if form == word[0] else Reading.of(((form, PROPER_NOUN),))
                 dropped += range(t + 1, base + last)
     if not dropped:
         return tokens
