@@ -6,7 +6,7 @@ from spacy.training import Example
 
 from spacy_crf_ko.bundled import open_pipeline
 from spacy_crf_ko.formats import read_records
-from spacy_crf_ko.pipeline.scorers import score_entities
+from spacy_crf_ko.pipeline.entity_scores import score_entities
 from spacy_crf_ko.training.calibration import calibration_error
 from spacy_crf_ko.training.examples import record_doc
 

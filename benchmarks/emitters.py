@@ -17,7 +17,7 @@ import torch
 from spacy.training import Example
 
 from spacy_crf_ko.formats import Record, read_records, write_records
-from spacy_crf_ko.pipeline.scorers import score_entities
+from spacy_crf_ko.pipeline.entity_scores import score_entities
 from spacy_crf_ko.registry import CONFIGS
 from spacy_crf_ko.training.examples import record_doc
 from spacy_crf_ko.training.readers import split_off

@@ -17,7 +17,7 @@ from spacy_crf_ko.features.lexicon import LONGEST_NAME, Lexicon
 from spacy_crf_ko.formats import Record
 from spacy_crf_ko.korean.analysis import analyse
 from spacy_crf_ko.korean.mecab import DEFAULT_BINDING, parser
-from spacy_crf_ko.korean.tokens import mecab_tokens
+from spacy_crf_ko.korean.mecab_tokens import mecab_tokens
 from spacy_crf_ko.training.corpora import read_corpus
 
 CLUSTERS, GROUPS, NAME_CLASSES = 1500, 150, 100

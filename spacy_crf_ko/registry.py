@@ -55,7 +55,7 @@ def make_words(
 
 @registry.architectures("spacy_crf_ko.CrfppFeatures.v1")
 def make_crfpp_features(path: str, columns: list[str], learn_rate: float = 0.1) -> Model:
-    from .emitters.crfpp import build_crfpp_features
+    from .emitters.crfpp_features import build_crfpp_features
 
     return build_crfpp_features(path, columns, learn_rate)
 
@@ -69,7 +69,7 @@ def make_corpus(path: Path | None) -> Callable[[Language], Any]:
 
 @registry.scorers("spacy_crf_ko.entity_scorer.v1")
 def make_entity_scorer() -> Callable[..., Any]:
-    from .pipeline.scorers import score_entities
+    from .pipeline.entity_scores import score_entities
 
     return score_entities
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.estimator.spelling import Names, spell
+from spacy_crf_ko.estimator.attribute_names import Names, spell
 from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
 from spacy_crf_ko.kernels.compiling import int64, kernel
 from spacy_crf_ko.kernels.simd import prefetch

@@ -12,8 +12,8 @@ from ..features.units import Units
 from ..kernels.compiling import int64, kernel, lean_kernel
 from ..korean.analysis import CHAR, END, KIND, START, Analysis, Table
 from ..korean.cleaning import BREAK, SYLLABLE
+from ..korean.mecab_tokens import Bounds, whitespace_token_start
 from ..korean.tagset import SPACE_TAG, Morpheme, conjugates, universal_pos
-from ..korean.tokens import Bounds, whitespace_token_start
 from .nodes import END_ROW, START_ROW, Ints, Nodes
 
 Longs = NDArray[np.int64]

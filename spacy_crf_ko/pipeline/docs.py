@@ -13,17 +13,6 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..extensions import (
-    CONFIDENCES,
-    GUESSES,
-    TOKENS,
-    register_descriptions,
-    register_extensions,
-    span_confidence,
-    span_key,
-    token_confidence,
-    token_morphemes,
-)
 from ..features.units import KOREAN, Units
 from ..kernels.arrays import offsets_of
 from ..kernels.compiling import lean_kernel
@@ -31,6 +20,13 @@ from ..korean.analysis import Analysis, Layout, Offsets
 from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens, places_of_none
 from ..sentences.lines import analyse_laid_out
 from .draft import Draft, Mention
+from .extensions import (
+    register_descriptions,
+    register_extensions,
+    span_confidence,
+    token_confidence,
+    token_morphemes,
+)
 from .recut import (
     BEGINS,
     COLUMNS,
@@ -50,6 +46,7 @@ from .recut import (
     recut,
     write_tokens,
 )
+from .user_data import CONFIDENCES, GUESSES, TOKENS, span_key
 
 Hashes = NDArray[np.uint64]
 Tagger = Callable[[Doc], Doc]

@@ -15,7 +15,7 @@ from ..korean.analysis import START, Analysis, Layout, Offsets, Table
 from ..korean.cleaning import code_points
 from ..korean.hashing import Codes
 from ..korean.mecab import DEFAULT_BINDING
-from ..korean.tokens import mecab_tokens
+from ..korean.mecab_tokens import mecab_tokens
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
 from ..morphology.tokens import SENTENCE_START, Longs, Tokens
 from ..sentences.lines import analyse_laid_out

@@ -10,11 +10,12 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..extensions import GOLD_WORDS, TOKENS, token_morphemes
 from ..korean.cleaning import clean
 from ..korean.conventions import neutral
 from ..korean.hashing import to_text
 from ..korean.spelling import Label, Morpheme, spell
+from .extensions import token_morphemes
+from .user_data import GOLD_WORDS, TOKENS
 
 GoldWord = tuple[int, int, tuple[Morpheme, ...]]  # no morphemes: unknown
 _FORM = re.compile(r"(.+?)(?:\+|$)")  # a form may itself be "+"

@@ -15,7 +15,6 @@ from thinc.api import Model
 from ..crf.chain import Posterior
 from ..crf.flat import Loss
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS
 from ..features.table import Floats
 from ..features.units import Units
 from ..formats.records import Entity, Record
@@ -28,8 +27,9 @@ from .chain_pipe import ChainPipe
 from .consistency import agree
 from .docs import analysis_of, marked_spans
 from .draft import Draft, Mention
+from .entity_scores import is_judged
 from .recut import ENT_IOB, bounds_of, read_tokens
-from .scorers import is_judged
+from .user_data import COMPLETE_LABELS
 
 Probabilities = NDArray[np.float64]
 

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 from thinc.api import Ragged, to_numpy
 
 from ..kernels.compiling import kernel
-from ..korean.tokens import Bounds
+from ..korean.mecab_tokens import Bounds
 
 TokenTable = NDArray[np.int64]  # (tokens, len(COLUMNS)); string hashes are cast
 COLUMNS = [

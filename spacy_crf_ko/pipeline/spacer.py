@@ -15,18 +15,21 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..errors import InputError
-from ..extensions import SPACED_TEXT
 from ..features.units import Units
-from ..korean.analysis import LAST, ONLY, PLACE, analyse_all
+from ..korean.analysis import CHAR, KIND, LAST, MIDDLE, ONLY, PLACE, TAG, analyse_all
+from ..korean.cleaning import SYLLABLE
+from ..korean.hashing import hash_text
 from ..korean.spacing import CUT, FREE, JOIN, Unspaced, squeeze
 from ..morphology.matching import DISTINCTIVE, Spellings
 from .chain_pipe import ChainPipe
 from .draft import Draft
 from .morph import CrfMorphologizer
+from .user_data import SPACED_TEXT
 
 S, B, M, E = range(4)  # a word begins at S or B
 _WORD_LENGTH = 3.6  # characters, in carefully spaced text
 _LEAST_OMITTED = 0.03  # the share of its spaces that even such text is taken to lack
+_NOUN_TAGS = ("NNG", "NNP", "SL", "SH", "XSN", "XPN")
 _WORD_BONUS = 3.0  # for beginning a word where a user word does
 
 
@@ -56,6 +59,7 @@ class CrfSpacer(ChainPipe):
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         self.initialize_chain(get_examples(), nlp)
+        self.cfg["counts_slips"] = True  # a model of format 1 keeps its results
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return self._read([doc.text for doc in docs])[1]
@@ -75,14 +79,18 @@ class CrfSpacer(ChainPipe):
         readings, units = self._read(texts)
         scores = self.emit(units)
         rules = np.concatenate([reading.rules(trust_spaces) for reading in readings])
-        if trust_spaces:
-            doubts = np.array([_log_omitted(reading) for reading in readings], np.float32)
-            doubts *= 1 + self.margin / 2  # training with a margin widens the scores by about this much
-            scores[:, :M] += np.repeat(doubts, np.diff(units.offsets))[:, None]
         scores[rules == JOIN, :M] = scores[rules == CUT, M:] = -np.inf
+        gaps = np.concatenate([reading.gaps for reading in readings])
+        if trust_spaces and gaps.any():
+            # Training with a margin widens the scores by about this much.
+            doubts = np.array(list(map(_log_omitted, readings)), np.float32) * (1 + self.margin / 2)
+            doubts = np.repeat(doubts, np.diff(units.offsets))
+            if self.cfg.get("counts_slips"):
+                wanted = (self.chain().viterbi(scores, units.offsets) < M) & (rules == FREE)
+                doubts += _log_slips(units, wanted, gaps > 0)
+            scores[:, :M] += doubts[:, None]
         begins_word = self.chain().viterbi(scores, units.offsets) < M
         if spellings := self._user_spellings():
-            gaps = np.concatenate([reading.gaps for reading in readings])
             for start, begins in _listed_words(spellings, units, begins_word, gaps):
                 scores[start, :M] += _WORD_BONUS
                 for unit, is_cut in enumerate(begins, start + 1):
@@ -138,6 +146,32 @@ def _listed_words(
         if guides_spacer and is_meant and start >= reached:
             reached = end
             yield start, [place == 0 for word in text.split() for place in range(len(word))][1:]
+
+
+def _log_slips(units: Units, wanted: NDArray[np.bool_], typed: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """(N,) the log of the share of needed spaces that each unit's text lacks, doubled where style decides.
+
+    `wanted` marks the spaces that the model would add to those `typed`. Few mean a careful writer.
+    """
+    is_style = _is_style(units)
+    owners = np.repeat(np.arange(len(units.offsets) - 1), np.diff(units.offsets))
+    slips, spaces = np.bincount(owners, wanted & ~is_style) + 0.5, np.bincount(owners, typed)
+    return np.log(slips / (slips + spaces))[owners] * (1 + is_style)
+
+
+def _is_style(units: Units) -> NDArray[np.bool_]:
+    """(N,) whether careful writers differ over a space before each unit.
+
+    They do inside compounds and beside marks, digits and letters, but not after a stop that follows Hangul.
+    """
+    table = units.values
+    is_noun = (table[:, TAG, None] == list(map(hash_text, _NOUN_TAGS))).any(1)
+    is_hangul, is_stop = table[:, KIND] == SYLLABLE, (table[:, CHAR, None] == list(b".,?!")).any(1)
+    is_style = (table[:, PLACE] == MIDDLE) | (table[:, PLACE] == LAST)
+    is_style[1:] |= (is_noun[1:] & is_noun[:-1]) | ~(is_hangul[1:] & is_hangul[:-1])
+    is_stop[units.offsets[units.offsets < len(table)]] = False  # the Hangul before it is another text's
+    is_style[2:] &= ~(is_hangul[:-2] & is_stop[1:-1] & is_hangul[2:])
+    return is_style
 
 
 def _log_omitted(reading: Unspaced) -> float:

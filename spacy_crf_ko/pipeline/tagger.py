@@ -19,7 +19,7 @@ from ..features.units import Units
 from .chain_pipe import ChainPipe
 from .docs import add_entities, marked_spans
 from .draft import Mention
-from .scorers import score_entities
+from .entity_scores import score_entities
 
 
 def score_tagger(examples: Iterable[Example], *, attribute: str, **_: Any) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from spacy.training import Example
 from ..batching import batches
 from ..errors import InputError
 from ..formats import Entity, Record
+from ..pipeline.entity_scores import is_judged, score_spans
 from ..pipeline.route import draft_texts
-from ..pipeline.scorers import is_judged, score_spans
 from ..training.calibration import calibration_error
 from ..training.examples import record_doc
 

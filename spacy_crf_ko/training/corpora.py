@@ -7,13 +7,13 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS, GOLD_WORDS
 from ..formats import Record, Word, read_records
 from ..formats.atomic import atomic_path
 from ..formats.files import corpus_files
 from ..formats.spans import Problems
 from ..pipeline.morph_gold import gold_words
 from ..pipeline.ner import entity_record
+from ..pipeline.user_data import COMPLETE_LABELS, GOLD_WORDS
 from .examples import record_doc
 from .mixing import Stream
 

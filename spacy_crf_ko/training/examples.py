@@ -11,10 +11,10 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..errors import InputError
-from ..extensions import COMPLETE_LABELS, GOLD_WORDS
 from ..formats.records import Entity, Record
 from ..pipeline.docs import add_entities, forget_analysis
 from ..pipeline.recut import cut_at
+from ..pipeline.user_data import COMPLETE_LABELS, GOLD_WORDS
 
 _WORD = re.compile(r"\S+")
 

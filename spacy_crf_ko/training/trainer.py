@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..features.index import MAX_ROWS
 from ..formats import Record
 from ..formats.summary import text_key
+from ..pipeline.entity_scores import score_entities
 from ..pipeline.ner import CrfEntityRecognizer
-from ..pipeline.scorers import score_entities
 from ..registry import CONFIGS
 from .cutting import cut_record
 from .examples import marking_only, record_example

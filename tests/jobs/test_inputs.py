@@ -57,7 +57,7 @@ BAD = {
 
 @pytest.mark.parametrize("name", BAD)
 def test_bad_records_are_told_by_line_and_the_rest_is_done(analyze, nlp, monkeypatch, name):
-    monkeypatch.setattr("spacy_crf_ko.formats.tables.lines.LINE_LIMIT", 100)
+    monkeypatch.setattr("spacy_crf_ko.formats.tables.line_records.LINE_LIMIT", 100)
     monkeypatch.setattr(nlp, "max_length", 50)
     lines, faults = BAD[name]
     Path(name).write_bytes(b"\n".join(lines))

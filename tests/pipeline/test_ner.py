@@ -13,7 +13,7 @@ from thinc.api import Model, PyTorchWrapper
 import spacy_crf_ko
 from spacy_crf_ko import make_example
 from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.pipeline.scorers import score_entities
+from spacy_crf_ko.pipeline.entity_scores import score_entities
 
 DATA = [
     ("삼성전자는 3월 5일에 수원에서 신제품을 공개했다.", [(0, 4, "OG"), (6, 11, "DT"), (13, 15, "LC")]),

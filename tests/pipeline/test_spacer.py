@@ -158,3 +158,14 @@ def test_the_bundled_spacers_accuracy(data):
     chance = random.Random(0)
     halved = ["".join(c for c in text if c != " " or chance.random() < 0.5) for text in texts]
     assert 0.87 <= afresh < score_words(spacer.space(halved), texts).fscore
+
+
+def test_a_careful_writer_keeps_compounds_and_marks_but_not_slips(nlp):
+    space = nlp.get_pipe("crf_spacer").space
+    careful = [
+        "바뀐 개인정보 처리방침을 꼭 읽어 보세요.",
+        "주차관리 요원은 월~금(휴일 제외)에 일한다.",
+    ]
+    assert space(careful) == careful
+    assert space(["나도 그 일을 할수 있다고 생각한다."]) == ["나도 그 일을 할 수 있다고 생각한다."]
+    assert space(["어제는 비가 많이 왔다.오늘은 날이 맑다."]) == ["어제는 비가 많이 왔다. 오늘은 날이 맑다."]

@@ -21,7 +21,7 @@ from .batches import (
     no_such_column,
 )
 from .cells import Part, cell_text, grids
-from .lines import LINE_LIMIT, TOO_LONG
+from .line_records import LINE_LIMIT, TOO_LONG
 
 _FORMULA = re.compile(r"(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?\Z)\s*[=+\-@]")
 

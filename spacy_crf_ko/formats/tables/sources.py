@@ -10,7 +10,7 @@ from ..text import STANDARD_INPUT, files_under, open_text
 from .batches import Batch, batched, text_fault
 from .cells import json_text
 from .delimited import read_csv, write_csv
-from .lines import json_items, limited_lines, text_items
+from .line_records import json_items, limited_lines, text_items
 
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".xls", ".docx", ".hwp", ".hwpx", ".pdf")
 

@@ -8,7 +8,7 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..extensions import COMPLETE_LABELS
+from .user_data import COMPLETE_LABELS
 
 
 def _offsets(entity: Span) -> tuple[int, int, str]:

@@ -1,4 +1,4 @@
-"""The `._.` attributes: getters over compact data in `doc.user_data`, which survives DocBin."""
+"""The `._.` attributes: getters that work out their values from `doc.user_data` when they are read."""
 
 import datetime
 import warnings
@@ -11,27 +11,16 @@ from weakref import WeakKeyDictionary
 from spacy.glossary import GLOSSARY
 from spacy.tokens import Doc, Span, Token
 
-from .korean.glossary import descriptions
-from .korean.headwords import find_headwords
-from .sentences.unwrapping import Unwrapped
+from ..korean.glossary import descriptions
+from ..korean.headwords import find_headwords
+from ..sentences.unwrapping import Unwrapped
+from .user_data import CONFIDENCES, DATE, GUESSES, SPACED_TEXT, TOKENS, span_key
 
-CONFIDENCES = "crf_confidences"  # {span_key: probability} of entities that rules or users set
-GUESSES = "crf_guesses"  # the same, of those that a model found: a user word may replace them
-# Int64 (2, T) bounds, float32 (T,) confidences, and each token's morphemes, where "" is its own text.
-TOKENS = "crf_tokens"
-SPACED_TEXT = "crf_spaced_text"
-DATE = "crf_date"  # in ISO form, as msgpack has no dates
-COMPLETE_LABELS = "crf_complete_labels"  # of a gold Doc: labels that its unknown tokens can't have
-GOLD_WORDS = "crf_gold_words"  # of a gold Doc: [(start, end, [(form, tag), ...]), ...]
 _LONGEST_HEADWORD = 8  # tokens
 
 # Reading every span of a long Doc would otherwise take time in the square of its length.
 _texts: WeakKeyDictionary[Doc, Unwrapped] = WeakKeyDictionary()
 _names: WeakKeyDictionary[Doc, dict[tuple[int, int, str, str], str]] = WeakKeyDictionary()
-
-
-def span_key(start: int, end: int, label: str) -> str:
-    return f"{start}:{end}:{label}"
 
 
 def span_confidence(span: Span) -> float | None:
@@ -40,7 +29,7 @@ def span_confidence(span: Span) -> float | None:
 
 
 def _analysed(token: Token) -> list[tuple[int, int, int]]:
-    """(index, start, end) of the analysed tokens that this one overlaps; just itself, unless retokenized."""
+    """List the index, start and end of the analysed tokens that this one overlaps, as after a merge."""
     doc = token.doc
     if TOKENS not in doc.user_data:
         return []
@@ -93,7 +82,7 @@ def doc_date(doc: Doc) -> datetime.date | None:
 
 
 def set_doc_date(doc: Doc, date: object) -> None:
-    from .korean.values import read_day
+    from ..korean.values import read_day
 
     day = read_day(date)
     doc.user_data[DATE] = day and day.isoformat()
@@ -103,7 +92,7 @@ def _unwrapped(doc: Doc) -> Unwrapped:
     if doc not in _texts:
         _texts[doc] = Unwrapped(text := doc.text)
         if "\n" in text:
-            from .sentences.lines import find_wraps
+            from ..sentences.lines import find_wraps
 
             begins = {token.idx for token in doc if token.is_sent_start}
             _texts[doc] = Unwrapped.of(text, (wrap for wrap in find_wraps([text]) if wrap.end not in begins))
@@ -115,13 +104,13 @@ def _place(span: Span) -> tuple[str, int, int, str]:
 
 
 def span_value(span: Span) -> dict[str, int | float | str] | None:
-    from .korean.values import read_value  # its patterns take a while to compile
+    from ..korean.values import read_value  # its patterns take a while to compile
 
     return read_value(*_place(span), doc_date(span.doc))
 
 
 def span_kind(span: Span) -> str | None:
-    from .pipeline.kinds import kinds_of
+    from .kinds import kinds_of
 
     return kinds_of([_place(span)])[0]
 
@@ -132,7 +121,7 @@ def _identity(span: Span) -> tuple[int, int, str, str]:
 
 def span_name(span: Span) -> str:
     """All of a Doc's names are worked out together, and again when a new span is asked about."""
-    from .korean.full_names import full_names
+    from ..korean.full_names import full_names
 
     doc, identity = span.doc, _identity(span)
     if not span.label:
