@@ -1,6 +1,6 @@
 """The pipelines that come with the package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +42,19 @@ def blank(binding: str = "mecab-python3") -> Language:
     return spacy.blank("ko", config={"nlp": {"tokenizer": tokenizer}})
 
 
-def open_pipeline(name: str | Path | None, **options: Any) -> Language:
-    """A `--model` option's pipeline: a folder, an installed package or, for None, the bundled one."""
+def component_of(nlp: Language, factory: str) -> Any:
+    """Return the pipeline's first component of that kind, even if it is disabled."""
+    for name, component in nlp.components:
+        if nlp.get_pipe_meta(name).factory == factory:
+            return component
+    raise InputError(f"This needs a {factory}, and the pipeline has {nlp.component_names}.")
+
+
+def open_pipeline(name: str | Path | None, words: Iterable[str | Path] = (), **options: Any) -> Language:
+    """Load a folder, an installed package or, for None, the bundled pipeline, and add user dictionaries."""
     name = MODEL if name is None else name
     try:
-        return _load(name, **options)
+        nlp = _load(name, **options)
     except (InputError, ImportError):
         raise
     except Exception as error:  # spaCy passes on whatever its parsers raise, without the file's name
@@ -62,3 +70,6 @@ def open_pipeline(name: str | Path | None, **options: Any) -> Language:
             raise InputError(f"{name}: not a pipeline's folder or package. {error}") from None
         cause = str(error).strip()
         raise InputError(f"{Path(name, 'config.cfg')}: truncated, or not this model's. {cause}") from error
+    for path in words:
+        component_of(nlp, "crf_morph").add_words(path)
+    return nlp

@@ -14,10 +14,11 @@ from .evaluate import evaluate
 from .find_words import find_words
 from .finish import finish
 from .inspect import inspect
-from .options import drop_standard_output, note
+from .options import note
 from .pick import pick
 from .redact import redact
 from .space import space
+from .streams import drop_standard_output
 from .train import train
 from .warm import warm
 

@@ -7,7 +7,8 @@ import typer
 
 from ..errors import InputError
 from ..formats import FORMATS, read_records, write_records
-from .options import CorpusFormat, Encoding, SkipInvalid, note, on_invalid, refuse_overwriting
+from .options import CorpusFormat, Encoding, SkipInvalid, note, on_invalid
+from .streams import refuse_overwriting
 
 _DOCBIN = "docbin"
 _BY_SUFFIX = {".jsonl": "jsonl", ".spacy": _DOCBIN, ".conllu": "conllu", ".conll": "conll"}

@@ -17,9 +17,9 @@ from .options import (
     entity_recognizers,
     note,
     on_invalid,
-    refuse_overwriting,
     say,
 )
+from .streams import refuse_overwriting
 
 
 def evaluate(

@@ -9,47 +9,36 @@ import typer
 
 from ..errors import InputError
 from ..formats.tables.sources import InputFormat, Source, find_files
-from .options import Encoding, ModelName, destination, note, refuse_overwriting
+from .options import Column, Encoding, ModelName, Output, Words, note
+from .streams import destination, refuse_overwriting
 
 
 def find_words(
     inputs: Annotated[
         list[Path], typer.Argument(help="Text, JSONL, CSV, Parquet or xlsx files, or folders.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write.", show_default="standard output")
-    ] = None,
+    output: Output = None,
     min_count: Annotated[int, typer.Option(min=1, help="How often a word must occur.")] = 5,
-    words: Annotated[
-        list[Path] | None, typer.Option(help="A user dictionary to leave out. Repeatable.")
-    ] = None,
+    words: Words = None,
     model: ModelName = None,
-    column: Annotated[str, typer.Option(help="The column or key that holds the text.")] = "text",
+    column: Column = "text",
     encoding: Encoding = None,
 ) -> None:
     """List the words of a corpus that the model doesn't know, as a user dictionary."""
-    from ..bundled import open_pipeline
-    from ..pipeline.morph import CrfMorphologizer
+    from ..bundled import component_of, open_pipeline
     from ..search import new_words
 
     source = Source(find_files(inputs), None, column, encoding)
     refuse_overwriting(output, [*source.paths, *(words or ())], model)
     if output and source.format_of(output) not in (InputFormat.TEXT, InputFormat.CSV):
         raise InputError(f"{output}: a user dictionary is plain text; give it a name that ends in .tsv.")
-    nlp = open_pipeline(model)
-    morph = next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, CrfMorphologizer)), None)
-    if morph is None:
-        raise InputError(f"{model} has no crf_morph.")
-    for path in words or ():
-        morph.add_words(path)
-    texts = []
-    for batch in source.batches():
-        for line, cause in batch.faults:
-            raise InputError(f"{batch.name}:{line}: {cause}")
-        texts += batch.texts
-
+    nlp = open_pipeline(model, words or ())
+    component_of(nlp, "crf_morph")
+    texts = [text for batch in source.sound_batches() for text in batch.texts]
     found, table = new_words.find_words(nlp, texts, min_count), io.StringIO()
-    csv.writer(table, delimiter="\t", lineterminator="\n").writerows([new_words.NewWord._fields, *found])
+    is_csv = output and output.suffix.lower() == ".csv"  # for Excel, which garbles Hangul without a BOM
+    writer = csv.writer(table, delimiter="," if is_csv else "\t", lineterminator="\n")
+    writer.writerows([new_words.NewWord._fields, *found])
     with destination(output) as file:
-        file.write(table.getvalue().encode())
+        file.write(table.getvalue().encode("utf_8_sig" if is_csv else "utf_8"))
     note(f"Found {len(found):,} words in {len(texts):,} texts.")

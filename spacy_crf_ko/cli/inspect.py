@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from ..formats.atomic import atomic_file
-from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note, refuse_overwriting, say
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note, say
+from .streams import refuse_overwriting
 
 
 def inspect(

@@ -8,7 +8,8 @@ import typer
 
 from ..errors import InputError
 from ..formats import write_records
-from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note, refuse_overwriting
+from .options import CorpusFormat, Encoding, ModelName, entity_recognizers, note
+from .streams import refuse_overwriting
 
 
 class Tool(StrEnum):

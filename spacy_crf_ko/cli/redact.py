@@ -2,36 +2,24 @@
 
 import json
 import os
-import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import InputError
-from ..formats.tables.sources import InputFormat, Source, find_files, single_text, write_batches
-from ..formats.text import STANDARD_INPUT, read_text
-from .analyze import RECORDS_LEFT_OUT
-from .options import Encoding, Jobs, ModelName, Quiet, destination, job_count, note, refuse_overwriting
+from ..formats.tables.sources import InputFormat, Source, single_text, write_batches
+from ..formats.text import read_text
+from .options import Encoding, InputKind, Inputs, Jobs, ModelName, Output, Quiet, Text, job_count
+from .streams import input_files, job_output, kept_format, refuse_overwriting
 
 _HAS_STAND_INS = "[STAND_INS]"  # a key that tells a mapping with stand-ins from any other JSON object
 
 
 def redact(
-    text: Annotated[str | None, typer.Argument(help="A text.", show_default="standard input")] = None,
-    inputs: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--input", "-i", help="A text, JSONL, CSV, Parquet or xlsx file, or a folder. Repeatable."
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", help="The file to write, in the input's format.", show_default="standard output"
-        ),
-    ] = None,
+    text: Text = None,
+    inputs: Inputs = None,
+    output: Output = None,
     columns: Annotated[
         list[str] | None, typer.Option("--column", help="A column to mask. Repeatable.", show_default="all")
     ] = None,
@@ -56,30 +44,23 @@ def redact(
         float | None, typer.Option(help="The least probability of a name. Lower masks more.")
     ] = None,
     model: ModelName = None,
-    input_format: Annotated[
-        InputFormat | None, typer.Option(case_sensitive=False, show_default="by the input's name, or text")
-    ] = None,
+    input_format: InputKind = None,
     encoding: Encoding = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Mask the names and identifiers in a text, in files or in standard input."""
+    """Mask the names and identifiers in a text, in files or in standard input. A table keeps its format."""
     from ..jobs import masking
-    from ..jobs.progress import Tally, tracked
     from ..privacy.finder import DEFAULT_THRESHOLD
     from ..privacy.redaction import Redactor
     from ..privacy.review import RedactionReport
 
-    if text is not None and inputs:
-        raise InputError("Give a TEXT or --input, not both. Each file needs its own --input.")
-    if text is not None and os.path.isfile(text):
-        note(f"Masking the name {text!r}. For the file's content, use --input.")
     if restore and (mapping is None or report):
         raise InputError(
             "--restore needs the --mapping file that was written when masking, and writes no --report."
         )
-    source = Source(find_files(inputs or [STANDARD_INPUT]), input_format, None, encoding)
-    kind = InputFormat.TEXT if text is not None else _one_format(source, output)
+    source = Source(input_files(text, inputs), input_format, None, encoding)
+    kind = InputFormat.TEXT if text is not None else kept_format(source, output)
     if columns and kind == InputFormat.TEXT:
         raise InputError("Plain text has no --column. For a table, add --input-format.")
     _check_files(source, model, output, mapping, report)
@@ -102,34 +83,16 @@ def redact(
         else:
             results = masking.masked_tables(source, columns or (), redactor, search, job_count(jobs))
 
-    tally, shown = Tally(), bool(inputs) and not (quiet or (output is None and sys.stdout.isatty()))
-    with destination(output) as file, closing(results), closing(tracked(results, shown)) as steps:
+    with job_output(results, output, bool(inputs) and not quiet) as (pieces, file):
         if kind == InputFormat.TEXT:
-            file.writelines(tally.outputs(steps))
+            file.writelines(pieces)
         else:
-            write_batches(tally.outputs(steps), file, kind)
+            write_batches(pieces, file, kind)
         if mapping and not restore:  # before the output appears, so that it is never without its originals
             marker = {_HAS_STAND_INS: ""} if any(key[0] != "[" for key in originals) else {}
             _write_privately(mapping, json.dumps(originals | marker, ensure_ascii=False, indent=1))
         if report:
             _write_privately(report, str(review))
-    if tally.faults:
-        note(f"Left out {tally.faults:,} of {tally.records + tally.faults:,} records.")
-        raise typer.Exit(RECORDS_LEFT_OUT)
-
-
-def _one_format(source: Source, output: Path | None) -> InputFormat:
-    kind, *others = dict.fromkeys(map(source.format_of, source.paths))
-    if others:
-        raise InputError(
-            f"The inputs are {kind} and {others[0]}, and the output has one format: mask each apart."
-        )
-    if output is None and kind in (InputFormat.PARQUET, InputFormat.XLSX):
-        raise InputError(f"{kind} is not text: name a file with --output.")
-    named = Source([]).format_of(output) if output else kind
-    if named not in (kind, InputFormat.TEXT):
-        raise InputError(f"{output}: the output is {kind}, like the input; give it a name to match.")
-    return kind
 
 
 def _check_files(source: Source, model: str | None, output: Path | None, *private: Path | None) -> None:

@@ -1,55 +1,46 @@
 """`spacy-crf-ko space`"""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ..errors import InputError
-from ..formats.tables.sources import InputFormat, Source, find_files, single_text
-from ..formats.text import STANDARD_INPUT
-from .options import Encoding, ModelName, destination, refuse_overwriting
+from ..formats.tables.batches import Batch, find_column
+from ..formats.tables.sources import InputFormat, Source, single_text, write_batches
+from .options import Column, Encoding, InputKind, Inputs, ModelName, Output, Text, Words
+from .streams import destination, input_files, kept_format, refuse_overwriting
 
 
 def space(
-    text: Annotated[str | None, typer.Argument(help="A text.", show_default="standard input")] = None,
-    file: Annotated[Path | None, typer.Option("--input", "-i", help="A text file.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write.", show_default="standard output")
-    ] = None,
+    text: Text = None,
+    inputs: Inputs = None,
+    output: Output = None,
     afresh: Annotated[
         bool, typer.Option("--afresh", help="Remove wrong spaces too, instead of trusting those typed.")
     ] = False,
-    words: Annotated[list[Path] | None, typer.Option(help="A user dictionary. Repeatable.")] = None,
+    words: Words = None,
     model: ModelName = None,
+    input_format: InputKind = None,
+    column: Column = "text",
     encoding: Encoding = None,
 ) -> None:
-    """Put spaces between Korean words: lines in, lines out."""
-    if text is not None and file is not None:
-        raise InputError("Give a TEXT or --input, not both.")
-    source = Source(find_files([file or STANDARD_INPUT]), InputFormat.TEXT, encoding=encoding)
-    # Its own input may be replaced, as only spaces change, but not appended to, which would never end.
-    refuse_overwriting(output, [*(words or ()), *(() if output else source.paths)], model)
-    spacer = _spacer(model, words or [])
-    with destination(output) as written:
-        for batch in source.batches() if text is None else [single_text(text)]:
-            for line, cause in batch.faults:
-                raise InputError(f"{batch.name}:{line}: {cause}")
-            lines = spacer.space(batch.texts, trust_spaces=not afresh)
-            written.write("".join(line + "\n" for line in lines).encode())
-            written.flush()
+    """Put spaces between Korean words, in each line of a text or in one column of a table."""
+    from ..bundled import component_of, open_pipeline
 
-
-def _spacer(model: str | None, words: list[Path]) -> Any:
-    from ..bundled import open_pipeline
-
+    source = Source(input_files(text, inputs), input_format, column, encoding)
+    kind = InputFormat.TEXT if text is not None else kept_format(source, output)
+    # A text may be replaced, as only its spaces change, but not appended to, which would never end.
+    may_replace = output and kind == InputFormat.TEXT and len(source.paths) == 1
+    refuse_overwriting(output, [*(words or ()), *(() if may_replace else source.paths)], model)
     # crf_morph holds the user dictionary, which is empty in the bundled pipeline.
     unused = ["crf_ner", "crf_identifiers", *([] if model or words else ["crf_morph"])]
-    nlp = open_pipeline(model, exclude=unused)
-    components: dict[str, Any] = {nlp.get_pipe_meta(name).factory: part for name, part in nlp.components}
-    for needed in ("crf_spacer", *["crf_morph"] * bool(words)):
-        if needed not in components:
-            raise InputError(f"{model or 'The bundled pipeline'} has no {needed}.")
-    for path in words:
-        components["crf_morph"].add_words(path)
-    return components["crf_spacer"]
+    spacer = component_of(open_pipeline(model, words or (), exclude=unused), "crf_spacer")
+
+    def spaced(batch: Batch) -> Batch:
+        rows = zip(batch.records(), spacer.space(batch.texts, trust_spaces=not afresh), strict=True)
+        batch.rows = [row | {str(find_column(row, str(batch.column))): line} for row, line in rows]
+        return batch
+
+    with destination(output) as file:
+        write_batches(
+            map(spaced, source.sound_batches() if text is None else [single_text(text)]), file, kind
+        )

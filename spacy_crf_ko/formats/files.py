@@ -107,6 +107,8 @@ def read_records(
     """
     if format_name is not None and format_name not in READERS:
         raise InputError(f"unknown format {format_name!r}; choose from {', '.join(READERS)}")
+    if Path(path).suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError(f"{path}: a corpus is a text file; save this one as CSV or JSONL.")
     text, name = read_text(path, encoding), str(path)
     if not text.strip():
         raise InputError(f"{name}: the file is empty")

@@ -113,7 +113,9 @@ def _json_line(path: str | Path, number: int, line: str) -> tuple[int, Any]:
 
 
 def read_user_words(path: str | Path) -> list[tuple[int, UserWord]]:
-    """(line number, entry) for each entry of a file."""
+    """Read a file's entries, each with the number of its line."""
+    if Path(path).suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"{path}: a user dictionary is a text file; save this one as CSV.")
     numbered = enumerate(read_text(path).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip(" \t,;|") and not _COMMENT.match(line)]
     if _JSON_ARRAY.match(text := "\n".join(line for _, line in lines)):

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..bundled import open_pipeline
-from ..errors import InputError
 from ..formats.tables.batches import text_fault
 from ..pipeline.draft import Draft
 from ..pipeline.route import draft_texts
@@ -21,16 +20,11 @@ class Drafter:
     def __init__(
         self, model: str | Path | None = None, words: Sequence[str | Path] = (), things: bool = False
     ) -> None:
-        self._nlp = nlp = open_pipeline(model)
+        self._nlp = nlp = open_pipeline(model, words)
         if things and "crf_things" in nlp.disabled:
             nlp.enable_pipe("crf_things")
         self._zone = ExitStack()
         self._word_limit = len(nlp.vocab.strings) + _WORDS_A_ZONE
-        taught = [pipe for name, pipe in nlp.pipeline if nlp.get_pipe_meta(name).factory == "crf_morph"]
-        if words and not taught:
-            raise InputError(f"A user dictionary needs a crf_morph; the pipeline has {nlp.pipe_names}.")
-        for path in words:
-            taught[0].add_words(path)  # type: ignore[attr-defined]
 
     def faults(self, texts: Sequence[object]) -> dict[int, str]:
         """Find the places of the values that can't be analysed, each with its cause."""

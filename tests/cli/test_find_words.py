@@ -39,6 +39,9 @@ def test_the_list_is_a_dictionary_of_what_is_new(tmp_path):
 
     nlp = spacy_crf_ko.load()
     assert nlp.get_pipe("crf_morph").add_words(tmp_path / "found.tsv") == 2
+    run(tmp_path / "texts.txt", "-o", tmp_path / "found.csv")
+    assert (tmp_path / "found.csv").read_text("utf-8").startswith("\ufeffword,tag,")
+    assert nlp.get_pipe("crf_morph").add_words(tmp_path / "found.csv") == 2
     assert nlp("뭉그라핀값이 킹받았다")[0].text == "뭉그라핀"
     assert (
         run(tmp_path / "texts.txt", "--words", tmp_path / "found.tsv").stdout == "word\ttag\tcount\texample\n"

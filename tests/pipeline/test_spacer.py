@@ -13,6 +13,8 @@ import spacy_crf_ko
 from spacy_crf_ko.cli import app
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats import read_records
+from spacy_crf_ko.formats.tables.batches import Batch
+from spacy_crf_ko.formats.tables.sources import InputFormat, Source, write_batches
 from spacy_crf_ko.pipeline.spacer import score_words
 from spacy_crf_ko.training.raw_text import SpacingCorpus
 
@@ -134,13 +136,27 @@ def test_the_command(trained, folder, tmp_path):
         return CliRunner().invoke(app, ["space", "--model", str(folder / "model"), *map(str, arguments)])
 
     assert run("--afresh", "아버지 가방에들어가신다.").stdout == LINES[0] + "\n"
-    file = tmp_path / "in.csv"
+    file = tmp_path / "in.txt"
     file.write_bytes("\r\n\r\n".join(UNSPACED).encode("cp949"))
     assert run("--input", file, "--output", file).exit_code == 0
     assert file.read_text("utf-8") == "\n\n".join(LINES) + "\n"
     file.write_bytes(b"a\n" * 20_000 + b"\xff\xff\n")
-    assert "in.csv:20001" in str(run("--input", file, "--output", tmp_path / "out.txt").exception)
+    assert "in.txt:20001" in str(run("--input", file, "--output", tmp_path / "out.txt").exception)
     assert not (tmp_path / "out.txt").exists()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_the_command_spaces_one_column_of_a_table(trained, folder, tmp_path, suffix):
+    given, spaced = tmp_path / f"in.{suffix}", tmp_path / f"out.{suffix}"
+    rows = [{"제목": line, "Body": line} for line in UNSPACED]
+    with open(given, "wb") as file:
+        write_batches([Batch("", rows=rows)], file, InputFormat(suffix))
+    command = ["space", "--model", str(folder / "model"), "--input", str(given), "--output"]
+    assert "--column" in str(CliRunner().invoke(app, [*command, str(spaced)]).exception)
+    assert "replace" in str(CliRunner().invoke(app, [*command, str(given), "--column", "body"]).exception)
+    assert CliRunner().invoke(app, [*command, str(spaced), "--column", "body"]).exit_code == 0
+    written = [row for batch in Source([spaced], column=None).batches() for row in batch.records()]
+    assert written == [row | {"Body": line} for row, line in zip(rows, LINES, strict=True)]
 
 
 def test_the_bundled_spacer_is_off_until_asked(nlp):

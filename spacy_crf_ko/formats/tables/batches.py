@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from ...batching import batches
 from ...errors import InputError
@@ -112,11 +113,12 @@ def text_fault(text: Any) -> str | None:
 
 
 def find_column(names: Iterable[str], column: str) -> str | None:
-    """Find the name that is `column`, if need be in another letter case or with padding."""
+    """Find the name that is `column`, if need be in another letter case, decomposed or with padding."""
     names = list(names)
     if column in names:
         return column
-    return next((name for name in names if name.strip().casefold() == column.casefold()), None)
+    wanted = normalize("NFC", column).casefold()
+    return next((name for name in names if normalize("NFC", name).strip().casefold() == wanted), None)
 
 
 def no_such_column(names: Iterable[str], column: str) -> str:

@@ -60,6 +60,13 @@ class Source(NamedTuple):
                 yield batch
             read += size
 
+    def sound_batches(self) -> Iterator[Batch]:
+        """Yield the batches for a command that can't leave a record out, and so stops at a bad one."""
+        for batch in self.batches():
+            for line, cause in batch.faults:
+                raise InputError(f"{batch.name}:{line}: {cause}")
+            yield batch
+
     def _read(self, path: Path, size: int, partition: dict[str, Any]) -> Iterator[Batch]:
         kind, name = self.format_of(path), "<stdin>" if path == STANDARD_INPUT else str(path)
         if kind in (InputFormat.PARQUET, InputFormat.XLSX) and path == STANDARD_INPUT:
