@@ -18,7 +18,7 @@ def analyze(nlp, monkeypatch, tmp_path):
     def run(*arguments, stdin=None, status=0):
         with monkeypatch.context() as patch:
             if not {"--model", "--words", "--rows"} & set(arguments):
-                patch.setattr(drafter, "open_pipeline", lambda _: nlp)
+                patch.setattr(drafter, "open_pipeline", lambda *_: nlp)
             result = CliRunner().invoke(app, ["analyze", *map(str, arguments)], stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result

@@ -33,7 +33,7 @@ def full():
 
 @pytest.fixture
 def rows(analyze, full, monkeypatch):
-    monkeypatch.setattr(drafter, "open_pipeline", lambda _: full)
+    monkeypatch.setattr(drafter, "open_pipeline", lambda *_: full)
 
     def run(articles, output, *options, status=0):
         Path("in.jsonl").write_text("\n".join(map(json.dumps, articles)))
