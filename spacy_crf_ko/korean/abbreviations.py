@@ -3,13 +3,18 @@
 import re
 
 # What a name can lose and still mean the same body. Any other word may tell two apart, as in 부산저축은행.
-_HEAD = re.compile("(?:한국|대한|전국|국가|국립|더불어|[A-Z]{2,3})(?=[가-힣]{3})")
+_HEAD = re.compile(
+    "(?:한국|대한|전국|국가|국립|더불어|[A-Z]{2,3})(?=[가-힣]{3})"
+    "|(?:국민|중앙|고위|건강보험)(?=[가-힣]{4,}[회원처단]$)"  # not 중앙아시아
+)
 _MIDDLE = re.compile(".?|자동|국어|지방|광역|특별|특별자치|과학기술|.?조합")
 _TAIL = re.compile(
-    "|원회|학교|등학교|찰청|공업|합회|의소|(?<=법)원|(?<=연)(?:맹|구원)|(?<=협)회|(?<=원)자력"
+    "|원회|학교|(?<=총)연맹|등학교|찰청|공업|합회|의소|(?<=법)원|(?<=연)(?:맹|구원)|(?<=협)회|(?<=원)자력"
     "|(?<=...)(?:공사|은행|지주)"  # 한국전력 is 한국전력공사, but 한국 is not 한국은행
 )
-_PLACE_TAIL = re.compile("[시군구도주]|광역시|특별시|특별자치[시도]")
+_PLACE_TAIL = re.compile(
+    "[시구도주]|(?:(?<=^.[^국])|(?<=도..))군|광역시|특별시|특별자치[시도]"
+)  # 군 is also an army
 _NATIONAL = re.compile("[가-힣]{2}[부처위]")  # a country has only one of each, whatever words are left out
 _LAST_WORD = re.compile(".*[원부처청회사당]")
 _LONGEST_TAIL = 4
@@ -25,8 +30,14 @@ def stems(full: str) -> list[str]:
     return found
 
 
+def picks_from(short: str, full: str) -> bool:
+    """Whether the short name is syllables of the full one, in order but not side by side."""
+    rest = iter(full)
+    return len(short) > 1 and short not in full and all(character in rest for character in short)
+
+
 def abbreviates(short: str, full: str, is_place: bool = False) -> bool:
-    """Both begin with the same character. `full` is one of the `stems` of a name."""
+    """Whether `short` stands for `full`, which is one of a name's `stems` and has the same first syllable."""
     if short == full:
         return True
     shared = next((at for at, character in enumerate(short) if character != full[at : at + 1]), len(short))

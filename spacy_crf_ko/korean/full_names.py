@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from .abbreviations import abbreviates, stems
+from .abbreviations import abbreviates, picks_from, stems
 
 _UNNAMED = frozenset(("", "QT", "DT", "TI"))
 _MOST_RIVALS = 200  # among more names with one initial, a match is a coincidence
@@ -23,6 +23,7 @@ _DEFINITION = re.compile(
 )
 _BRACKETED = re.compile(r" ?\((?P<short>[^(),·]+)[),·]")
 _ACRONYM = re.compile("[A-Z][A-Za-z&0-9-]*[A-Z]")
+_LATIN_NAME = re.compile("[A-Z][a-z]+")  # of one word: beside a longer one, the Korean is often a part
 _KOREAN_NAME = re.compile("(?P<surname>남궁|황보|제갈|선우|독고|[가-힣])(?P<given>[가-힣]{1,2})")
 _SURNAME = re.compile("(?P<surname>남궁|황보|제갈|선우|독고|[가-힣])(?= |씨$|$)")
 # Two syllables tell titles apart, and leave out the particle.
@@ -112,11 +113,12 @@ def _defined(things: dict[_Thing, list[_Named]]) -> dict[str, _Thing | None]:
                 meanings[_key(definition["short"])].append(thing)
             elif bracketed := _BRACKETED.match(name.after):
                 other = _key(bracketed["short"])
-                if _ACRONYM.fullmatch(other) and not key.isascii() and label != "PS":  # not 오지환(LG)
+                is_latin = _ACRONYM.fullmatch(other) or (label == "OG" and _LATIN_NAME.fullmatch(other))
+                if is_latin and not key.isascii() and label != "PS":  # not 오지환(LG)
                     meanings[other].append(thing)
                 elif _ACRONYM.fullmatch(key) and label == "OG" and _spells_out(other, things):
                     meanings[key].append((label, other))
-                elif label != "PS" and _is_picked_from(other, key):
+                elif label != "PS" and picks_from(other, key):
                     meanings[other].append(thing)
     return {short: _only(fulls) for short, fulls in meanings.items()}
 
@@ -124,11 +126,6 @@ def _defined(things: dict[_Thing, list[_Named]]) -> dict[str, _Thing | None]:
 def _spells_out(key: str, things: dict[_Thing, list[_Named]]) -> bool:
     """A short name after an acronym is more often its country or its owner: PSG(프랑스)."""
     return len(key) > 4 and ("OG", key) in things
-
-
-def _is_picked_from(short: str, full: str) -> bool:
-    rest = iter(full)
-    return len(short) > 1 and short not in full and all(character in rest for character in short)
 
 
 def _abbreviated(things: Iterable[_Thing]) -> dict[_Thing, _Thing]:
@@ -165,9 +162,11 @@ class _People:
                 self.by_surname[korean["surname"]].append(thing)
                 if len(korean["given"]) == 2:
                     self.by_part[korean["given"]].append(thing)
-            elif len(words) > 1:
+            elif len(words) > 1 and not _RANK.fullmatch(words[-1]):
                 for word in {word for word in (words[0], words[-1]) if len(word) > 1}:
                     self.by_part[word].append(thing)
+                if len(words[-1]) == 1:  # 팀 쿡
+                    self.by_surname[words[-1]].append(thing)
             self.titles[thing] = "\n".join({_apposition(name.after) for name in names[:_MOST_RIVALS]})
 
     def resolve(self, name: _Named) -> _Thing | None:
@@ -179,9 +178,11 @@ class _People:
             if not title or len(people) > _MOST_RIVALS:
                 return None
             return _only(person for person in people if self._has_title(person, title["title"]))
-        people = self.by_part.get(name.key, ())
+        part, _, own_rank = written.partition(" ")  # an entity may hold its title
+        own_rank = own_rank if _RANK.fullmatch(own_rank) else ""
+        people = self.by_part.get(part if own_rank else name.key, ())
         person = people[0] if len(people) == 1 else None
-        rank = _RANK.search(_apposition(name.after))
+        rank = _RANK.search(own_rank or _apposition(name.after))
         if person and rank and _RANK.search(self.titles[person]) and not self._has_title(person, rank[0]):
             return None  # 오바마 대통령 is not 미셸 오바마 여사
         return person
@@ -194,4 +195,4 @@ class _People:
 
 
 def _apposition(after: str) -> str:
-    return _APPOSITION.match(after)[0]  # type: ignore[index]
+    return _APPOSITION.match(after)[0].replace("최고경영자", "최고경영자 CEO")  # type: ignore[index]

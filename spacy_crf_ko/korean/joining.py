@@ -1,6 +1,7 @@
 """From morphemes back to text: conjugation, contraction, particles that agree, and spaces."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from .conjugation import in_harmony, is_irregular, stem_shapes
 from .hangul import TAILS, TYPED_LETTERS, is_syllable, join_syllable, split_syllable
@@ -9,6 +10,7 @@ from .tagset import Morpheme, conjugates, is_ending, universal_pos
 
 # Each particle as it is after a consonant, and after a vowel.
 _PAIRS = [("이", "가"), ("은", "는"), ("을", "를"), ("과", "와"), ("아", "야"), ("은커녕", "는커녕")]
+_PAIRS += [("과" + more, "와" + more) for more in "는도의만"]
 _PAIRS += [
     ("이" + form, form) for form in ("나", "나마", "든", "든지", "란", "랑", "라고", "라도", "며", "야말로")
 ]
@@ -17,23 +19,12 @@ _SUBJECTS = {"나": "내", "저": "제", "너": "네", "누구": "누"}
 _SHORT_SUBJECTS = ("거", "이거", "그거", "저거")  # 게, 이게
 _CLIPPED = (*_SHORT_SUBJECTS, "뭐", "누구", "어디", "언제", "무어")  # after which the copula always drops
 _DROPS_COPULA = ("라", "란", "래", "야", "니", "냐", "지", "죠", "네", "잖", "구", "군", "거든", "든", "면")
-_LINKED = (
-    "ㄴ",
-    "ㄹ",
-    "ㅁ",
-    "면",
-    "며",
-    "시",
-    "세",
-    "셔",
-    "러",
-    "려",
-    "리",
-    "므로",
-    "니까",
-)  # take 으 after a consonant
+_LINKED = (*"ㄴㄹㅁ면며시세셔러려리", "므로", "니까")  # these take 으 after a consonant
+_FULL_STEMS = {"갖": "가지", "딛": "디디", "뵙": "뵈", "찾아뵙": "찾아뵈"}  # their shapes before a vowel
+_SPOKEN = ("어", "네", "죠", "잖", "니", "나", "냐", "거든", "군", "구", "는데", "더")  # endings after 었
 _DROPS_RIEUL = ("ㄴ", "ㄹ", "ㅂ", "ㅅ")
-_OPENERS, _QUOTES = "([{<“‘「『〈《", "\"'"
+_HONORIFICS = (("시", "EP"), ("으시", "EP"), ("계시", "VV"), ("계시", "VX"))  # with 어요 they give 세요
+_OPENERS, _CLOSERS, _QUOTES = "([{<“‘「『〈《", "\"'>”’」』〉》", "\"'"
 _TIGHT = "-~/·"  # no space on either side
 
 
@@ -54,25 +45,26 @@ def _is_contracted(stem: str, ending: str, tag: str) -> bool:
         return len(stem) > 1 or lead in "ㅈㅉㅊㄲ" or stem == "시"
     if vowel in "ㅐㅔ":
         return len(stem) > 1 or stem in "내빼" or ending not in ("어", "어서")
-    if stem[-1] in "보주되두":  # contracted in speech, and in full in writing
+    if stem[-1] in "보주되두뵈":  # contracted in speech, and in full in writing
         return tag == "EF" or ending.endswith("요") or (stem[-1] == "보" and ending[0] == "아")
     if vowel in "ㅗㅜㅚ":
-        return (lead == "ㅇ" and vowel != "ㅚ") or (stem.endswith(("추", "꾸", "나누")) and len(stem) > 1)
+        return (
+            (lead == "ㅇ" and vowel != "ㅚ")
+            or (stem.endswith(("추", "꾸", "나누")) and len(stem) > 1)
+            or stem == "푸"
+        )
     return vowel != "ㅟ"
 
 
 def _before_vowel(stem: str, ending: str, tag: str, irregular: bool) -> str:
     """The stem with an ending in 어 or 었."""
+    stem, irregular = _FULL_STEMS.get(stem, stem), irregular and stem not in _FULL_STEMS
     ending, shapes = in_harmony(ending, stem), stem_shapes(stem, irregular)
     start = ending[0].replace("여", "아").replace("였", "았")
     fused = [shape for shape, piece in shapes if piece.replace("여", "아").replace("였", "았") == start]
     tail = split_syllable(stem[-1])[2]
     if tail == "ㅂ" and irregular:
-        fused = [
-            shape
-            for shape, piece in shapes
-            if piece and (piece in "았었") == (start in "았었") and piece >= "가"
-        ]
+        fused = [shape for shape, piece in shapes if piece >= "가" and (piece in "았었") == (start in "았었")]
     if fused and (irregular or (not tail and _is_contracted(stem, ending, tag))):
         return fused[0] + ending[1:]
     return (shapes[-1][0] if irregular and tail in ("ㄷ", "ㅅ") else stem) + ending
@@ -85,6 +77,8 @@ def conjugate(stem: str, ending: str, tag: str = "EC", irregular: bool = False) 
     if ending[0] in "아어여았었였":
         return _before_vowel(stem, ending, tag, irregular)
     tail = split_syllable(stem[-1])[2]
+    if ending.startswith(("ㄴ데", "은데", "ㄴ지", "은지")) and (tail == "ㅆ" or stem[-1] == "없"):
+        return stem + "는" + ending[1:]
     is_closed = tail not in ("", "ㄹ")
     if ending.startswith(("습", "ㅂ니", "는다", "ㄴ다", "는대", "ㄴ대", "는답", "ㄴ답", "는단", "ㄴ단")):
         long, short = ("습", "ㅂ") if ending[0] in "습ㅂ" else ("는", "ㄴ")
@@ -113,7 +107,8 @@ def _with_copula(noun: str, ending: str, tag: str) -> str:
         return noun + in_harmony(ending, "하") if is_open else noun + "이" + in_harmony(ending, "이")
     if noun == "터" and ending[0] in "ㄴ니":
         return _glued("테", ending)
-    if is_open and is_syllable(noun[-1:] or " ") and (noun in _CLIPPED or ending.startswith(_DROPS_COPULA)):
+    is_hangul = is_syllable(noun.rstrip(_CLOSERS)[-1:] or " ")
+    if is_open and is_hangul and (noun in _CLIPPED or ending.startswith(_DROPS_COPULA)):
         return _glued(noun, ending)
     return noun + full
 
@@ -142,6 +137,8 @@ def _is_spaced(before: Morpheme, form: str, tag: str, opens: bool, was_opener: b
         return opens and form != "("
     if upper.startswith(("J", "E", "XS", "VCP")) or (last == "SN" and upper.startswith(("N", "SL"))):
         return False
+    if (last, upper) == ("NR", "SN") and before[0] in "십백천":  # 2천500, but 1만 2000
+        return False
     return not (upper == "VX" and form in ("지", "하") and before[0] in ("아", "어", "여"))
 
 
@@ -150,26 +147,28 @@ def join_morphemes(morphemes: Iterable[Morpheme]) -> str:
     done: list[str] = []
     word = ""  # the morpheme before, with whatever has merged into it
     before, quotes, was_opener, irregular = ("", ""), set[str](), True, False
-    for form, marked in morphemes:
+    for (form, marked), (following, _) in pairwise([*morphemes, ("", "")]):
         form, (tag, _, mark) = form.translate(TYPED_LETTERS), marked.partition("-")
+        tag = "EF" if (form, tag, following) == ("니", "EC", "?") else tag  # a question takes no 으
         if not form:
             continue
         opens = form in _OPENERS or (form in _QUOTES and form not in quotes)
         quotes ^= {form} & set(_QUOTES)
         if word and is_ending(tag) and before[1] in ("VCP", "jp") and word == "이":
-            word = _with_copula(done.pop() if done else "", form, tag)
+            noun = done.pop() if done else ""
+            word = _with_copula(done.pop() + noun if done and not noun[-1:].isalnum() else noun, form, tag)
+        elif word and is_ending(tag) and universal_pos(before[1]) in ("NOUN", "PROPN", "PRON"):
+            word = _with_copula(word, form, tag) if last_consonant(word) else _glued(word, form)
         elif before == ("말", "VX") and form in ("아", "아라", "어", "어라") and tag == "EF":
             word = "마" + form[1:]
-        elif (
-            word
-            and before in (("시", "EP"), ("으시", "EP"), ("계시", "VV"), ("계시", "VX"))
-            and form in ("어요", "아요")
-        ):
+        elif word and before in _HONORIFICS and form in ("어요", "아요"):
             word = word[:-1] + "세요"
         elif word and is_ending(tag) and before[1] == "VCN":
+            form = "에요" if form == "어요" else form
             word = word + form if form[0] in "어었에야" else conjugate(word, form, tag)
         elif word and is_ending(tag) and (conjugates(before[1]) or before[1].upper() == "EP"):
-            word = conjugate(word, form, tag, irregular)
+            is_spoken = form in "았었" and following.startswith(_SPOKEN)  # 됐어요, but 되었다
+            word = conjugate(word, form, "EF" if is_spoken else tag, irregular)
         elif word and universal_pos(tag) in ("ADP", "CCONJ") and tag[0] in "Jj":
             if universal_pos(before[1]) == "PUNCT" and done:  # the particle follows the word in the quotes
                 word = done.pop() + word

@@ -1,22 +1,15 @@
 """Particles whose spelling depends on the last sound of the word before them."""
 
 import re
+from unicodedata import normalize
 
 from .hangul import is_syllable, split_syllable
 
 # The last consonant of a digit or a capital when it is read aloud, and of an English word's last letters.
-_SPELLED_TAILS = {
-    **dict.fromkeys("178LR", "ㄹ"),
-    **dict.fromkeys("036MN", "ㅇ"),
-    "l": "ㄹ",
-    "le": "ㄹ",
-    "m": "ㅁ",
-    "n": "ㄴ",
-    "ng": "ㅇ",
-    "ck": "ㄱ",
-    "ok": "ㄱ",
-    "p": "ㅂ",
-}
+_READ_AS = {"ㄹ": "1 7 8 L R l le", "ㅇ": "0 3 6 M N ng", "ㅁ": "m", "ㄴ": "n", "ㄱ": "ck ok", "ㅂ": "p"}
+_SPELLED_TAILS = {ending: tail for tail, endings in _READ_AS.items() for ending in endings.split()}
+# Units are read by their names: km as 킬로미터, kg as 킬로그램 and t as 톤.
+_UNIT = re.compile(r"(?<![A-Za-z])(?:[kcmμn]?m[23]?|m[lL]|(?P<gram>[kmμ]?g)|(?P<ton>t))$")
 # (after a consonant, after a vowel, a pattern for what must follow for it to be a particle)
 _PAIRS = (
     ("이", "가", r"\b"),
@@ -34,9 +27,11 @@ _ASIDE = re.compile(r"""(?:\([^()]*\)|['"’”」』>》〉\]])*""")  # the par
 
 def last_consonant(word: str) -> str:
     """The consonant that the word ends in when read aloud, or "" if it ends in a vowel."""
-    word = re.sub(r"(?:(?<=.)\([^()]*\)|\W)+$", "", word)
+    word = re.sub(r"(?:(?<=.)\([^()]*\)|\W)+$", "", normalize("NFKC", word))
     if word and is_syllable(word[-1]):
         return split_syllable(word[-1])[2]
+    if unit := _UNIT.search(word[-5:]):
+        return "ㅁ" if unit["gram"] else "ㄴ" if unit["ton"] else ""
     return _SPELLED_TAILS.get(word[-2:]) or _SPELLED_TAILS.get(word[-1:], "")
 
 

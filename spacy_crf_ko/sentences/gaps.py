@@ -41,7 +41,7 @@ _TYPED_DOTS = (0x119E, 0x11A2)  # old vowels, which phone keypads give for one d
 
 Roles = NDArray[np.uint8]  # by code point
 # What a character can do at a gap, as flags.
-_ENDS, _ENDS_UNSPACED, _IN_FOOTNOTE, _OPENS_ITEM, _OPENS = 1, 2, 4, 8, 16
+_ENDS, _ENDS_UNSPACED, _IN_FOOTNOTE, _OPENS_ITEM, _OPENS, _OUTLINES = 1, 2, 4, 8, 16, 32
 
 
 def _run(first: str, last: str) -> str:
@@ -57,6 +57,7 @@ def _roles() -> Roles:
         (_ENDS, "댜잉만뎅유염욬쥬죵삼듸뎈넼닼앜엌얔긔냬재쟤께퍼뻐러겨켜혀내끝중텐껄랴굿"),
         (_ENDS_UNSPACED, "다요죠음함"),
         (_OPENS_ITEM, "•※▲△▶▷►■□◆◇●○◎☞▪◦⇒" + _run("①", "⓿") + _run("❶", "➓") + _run("㈀", "㈛")),
+        (_OUTLINES, "□■○●◦"),
         (_IN_FOOTNOTE, "0123456789,-–:*^)주"),
         (_OPENS, "-*#@\"'’“‘$₩" + _run("㉠", "㉻") + "㈜"),
     ):
@@ -91,7 +92,7 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
         anchor = previous = closer = int64(-1)  # `previous` is the last unit that is not whitespace
         marks = last_mark = stop = role = int64(0)
         gap, setting, stopped_at, in_aside = int64(NEW_LINE), int64(_LINE_START), first, False
-        reference_end = first
+        reference_end, is_outline = first, False
         for i in range(first, last):
             code, kind = int64(table[i, CHAR]), int64(table[i, KIND])
             if kind <= BREAK:
@@ -99,6 +100,12 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
                 continue
             kind = SYMBOL if code in _TYPED_DOTS else kind
             role_before, role = role, int64(roles[code]) if code < len(roles) else int64(0)
+            # Text from a report may have a whole outline on one line: □ 배경 ○ 고용이 줄어듦 ○ 격차가 커짐
+            is_bullet = role & _OUTLINES != 0 and i + 1 < last and table[i + 1, KIND] == SPACE
+            role = role if is_bullet else role & ~_OUTLINES
+            is_outline = is_bullet if gap == NEW_LINE else is_outline
+            if is_bullet and is_outline and gap == SPACED and i > closer:
+                gap = NEW_LINE
             if i > closer and i >= reference_end and anchor >= 0:
                 is_stopped = stop != _NO_STOP and table[anchor, KIND] == SYLLABLE
                 end = _end_of_reference(table, i, first, last) if gap == SPACED else i
@@ -242,7 +249,7 @@ def _may_begin(
     kind, before = int64(table[i, KIND]), int64(table[previous, KIND])
     if not (opens or is_word(kind)) or table[i, CHAR] in _TYPED_DOTS or table[i, unit.JOINED]:
         return False
-    if table[previous, CHAR] == ord("|"):  # the next cell of a table's row
+    if table[previous, CHAR] == ord("|") or role_before & _OUTLINES:  # the next cell of a row, or an item
         return False
     if previous + 1 < i:
         if table[previous, CHAR] == ord(","):

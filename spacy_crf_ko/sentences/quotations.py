@@ -8,7 +8,8 @@ from ..korean.cleaning import BREAK, DIGIT, LOWER, SYLLABLE
 
 UNPAIRED = -1
 _BRACKETS = ("()", "[]", "【】", "〔〕")
-_QUOTES = ('""”', "''’", '“”"', "‘’'", "<>", "「」", "『』", "〈〉", "《》")  # writers mix straight and curly
+# Writers mix straight and curly marks.
+_QUOTES = ('""”', "''’", '“”"', "‘’'", "``", "<>", "「」", "『』", "〈〉", "《》")
 _OPENERS, _CLOSERS, _OTHER_CLOSERS = (
     np.array([ord(pair[i]) for pair in _BRACKETS + _QUOTES]) for i in (0, 1, -1)
 )

@@ -30,6 +30,11 @@ def join(analysis):
         ("공부/NNG 하/XSV 었/EP 어요/EF ./SF 쓰/VV 어/EF !/SF", "공부했어요. 써!"),
         ("나/NP 이/JKS 서울/NNP 으로/JKB 책/NNG 를/JKO 부산/NNP 로/JKB", "내가 서울로 책을 부산으로"),
         ("친구/NNG 이/VCP 었/EP 다/EF 학생/NNG 이/VCP 에요/EF", "친구였다 학생이에요"),
+        ("5/SN km/SL 을/JKO 2/SN ㎏/SW 가/JKS 2/SN 천/NR 500/SN m/SL 으로/JKB", "5km를 2㎏이 2천500m로"),
+        ("책/NNG 와는/JKB '/SS 산/NNG '/SS 이/VCP 었/EP 다/EF 물/NNG 예요/EF", "책과는 '산'이었다 물이에요"),
+        ("푸/VV 어/EC 갖/VV 어/EC 뵙/VV 어요/EF", "퍼 가져 봬요"),
+        ("먹/VV 었/EP ㄴ데/EC 아니/VCN 어요/EF 가/VV 았/EP 니/EC ?/SF", "먹었는데 아니에요 갔니?"),
+        ("되/VV 었/EP 어요/EF 보/VV 았/EP 다/EF '/SS 해/NNG '/SS 이/VCP 라는/ETM", "됐어요 보았다 '해'라는"),
         ("3/SN 개/NNB 과/JC '/SS 달/NNG '/SS 는/JX", "3개와 '달'은"),
     ],
 )

@@ -19,9 +19,9 @@ def _words(**lines: str) -> dict[str, tuple[int, int]]:
 
 
 _FROM_TODAY = _words(
-    year="재작년:-2 지지난해:-2 지난해:-1 작년:-1 올해:0 금년:0 올:0 내년:1 내후년:2",
-    month="지지난달:-2 지난달:-1 저번달:-1 이달:0 이번달:0 금월:0 다음달:1 내달:1",
-    week="지지난주:-2 지난주:-1 저번주:-1 이번주:0 금주:0 다음주:1 내주:1 다다음주:2",
+    year="재작년:-2 지지난해:-2 지난해:-1 작년:-1 올해:0 금년:0 올:0 내년:1 내년도:1 내후년:2",
+    month="지지난달:-2 지난달:-1 저번달:-1 이달:0 이번달:0 금월:0 다음달:1 담달:1 내달:1 다다음달:2",
+    week="지지난주:-2 지난주:-1 저번주:-1 이번주:0 금주:0 다음주:1 담주:1 내주:1 다다음주:2",
     day="그끄제:-3 그제:-2 그저께:-2 어제:-1 어저께:-1 어젯밤:-1 오늘:0 금일:0 내일:1"
     " 모레:2 내일모레:2 글피:3",
 )
@@ -123,11 +123,8 @@ def read_offset(length: Length, today: date | None) -> Value | None:
     story = _dates(passage.before, len(passage.before), today, _sentence(passage))
     if sign > 0 and (story or _PAST.search(_SENTENCE_END.split(passage.after)[0])):
         return length.value()
-    if (
-        story
-        and not story[-1].match["word"]
-        and not (today and (last := story[-1].period) and last.days_from(today) <= 31)
-    ):
+    is_recent = story and today and (last := story[-1].period) and last.days_from(today) <= 31
+    if story and not story[-1].match["word"] and not is_recent:
         return length.value()
     if today is None or "여" in passage.text + passage.after[:1]:
         return None
@@ -175,9 +172,12 @@ def _dates(line: str, entity: int, today: date | None, start: int = 0, after: st
     return dates
 
 
+def _before(match: re.Match[str]) -> Passage:
+    return Passage(match.string[: match.start()], "", "")
+
+
 def _period(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) -> Period | None:
-    line = match.string
-    before = Passage(line[: match.start()], "", "")
+    line, before = match.string, _before(match)
     if before.follows(_NOT_ON_OUR_CALENDAR) and len(match["year"] or match["numeric"] or "") < 4:
         return None
     if before.before.endswith(("기원전 ", "음력 ", "단기 ", "불기 ")):
@@ -227,9 +227,7 @@ def _named(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) 
         base = last.last if last and last.unit >= unit else None
     elif word in _FROM_STORY:
         base = _story_day(match, earlier, today)
-    if word in ("전날", "다음날", "이튿날") and Passage(match.string[: match.start()], "", "").follows(
-        _EVENT
-    ):
+    if word in ("전날", "다음날", "이튿날") and _before(match).follows(_EVENT):
         return None
     return Period.around(base, unit, shift) if base else None
 

@@ -2,40 +2,27 @@
 
 import datetime
 import re
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from unicodedata import normalize
 
-_EMPTY = (
-    "",
-    "None",
-    "nan",
-    "NaT",
-    "<NA>",
-    "NA",
-    "NaN",
-    "NULL",
-    "null",
-)  # as Python, pandas, R and SQL print a missing value
+# As Python, pandas, R and SQL print a missing value.
+_EMPTY = ("", "None", "nan", "NaT", "<NA>", "NA", "NaN", "NULL", "null")
 _DAY = re.compile(r"(\d{4})(?:(\d\d)(\d\d)| ?[-./년] ?(\d\d?) ?[-./월] ?(\d\d?)(?!\d))")
-_MAIL_DATE = re.compile(
-    r"(?:[A-Z][a-z]{2}, )?\d\d? [A-Z][a-z]{2} \d{4} \d"
-)  # Tue, 05 Mar 2024 14:00:00 +0900
+_MAIL_DATE = re.compile(r"(?:[A-Z][a-z]{2}, )?\d\d? [A-Z][a-z]{2} \d{4} \d")  # Tue, 05 Mar 2024 14:00
 
 
 def read_day(given: object) -> datetime.date | None:
-    """A date or datetime, text that begins with year, month and day, or the date of a mail or news feed.
+    """Read a date, a datetime, text that begins with year, month and day, or a mail's or news feed's date.
 
     An empty cell gives None.
     """
     text = normalize("NFKC", str(given)).strip()
     if text in _EMPTY:
         return None
-    try:
+    with suppress(ValueError):
         if _MAIL_DATE.match(text):
             return parsedate_to_datetime(text).date()
-        year, month, day = (int(part) for part in _DAY.match(text).groups() if part)  # type: ignore[union-attr]
-        return datetime.date(year, month, day)
-    except (AttributeError, ValueError):
-        raise ValueError(
-            f"{text[:40]!r} is not a date: write year, month and day, as in 2024-03-05"
-        ) from None
+        if day := _DAY.match(text):
+            return datetime.date(*(int(part) for part in day.groups() if part))
+    raise ValueError(f"{text[:40]!r} is not a date: write year, month and day, as in 2024-03-05")

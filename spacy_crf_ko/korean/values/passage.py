@@ -9,8 +9,9 @@ Value = dict[str, int | float | str]
 _BEFORE, _AFTER = 400, 80  # characters of context
 _NEAR = 24  # of those, how many a cue just before the entity may take
 _ODD_SPACE = re.compile(r"\s\s+|[^\S ]")
-_ODD_MARK = re.compile("[∼〜−–—‘’ᆞ∙•兆億萬\u200b\ufeff]")
-_MARKS = dict(zip("∼〜−–—‘’ᆞ∙•兆億萬", "~~---''···조억만", strict=True))
+_MARKS = dict(zip("∼〜−–—‘’ᆞ∙•兆億萬千百弗", "~~---''···조억만천백불", strict=True))
+_ODD_MARK = re.compile(f"[{''.join(_MARKS)}\u200b\ufeff]")
+_STRAY_OPENING = re.compile(r"\s*(?:\) ?[~∼-]?\s*)?")  # an entity may be cut as in 3일(목<)~5일>
 
 _TIME_UNIT = "년대|학년도|년|개월|월|분기|주일|주|일|세기|시간|시|분|초"
 _LACKS_UNIT = re.compile(rf"(?<![\d./-])\d+(?= ?(?:(?:[~·-]|, ?|에서|내지) ?\d+ ?){{1,4}}({_TIME_UNIT}))")
@@ -36,7 +37,7 @@ class Passage(NamedTuple):
     @classmethod
     def of(cls, text: str, start: int, end: int) -> "Passage":
         own = text[start:end]
-        start, end = end - len(own.lstrip()), start + len(own.rstrip())
+        start, end = end - len(_STRAY_OPENING.sub("", own, 1)), start + len(own.rstrip())
         parts = text[max(start - _BEFORE, 0) : start], text[start:end], text[end : end + _AFTER]
         return cls(*map(_plain, parts))
 

@@ -4,15 +4,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from .numerals import (
-    IN_DIGITS,
-    MULTIPLIERS,
-    NATIVE,
-    NUMERAL,
-    plain_number,
-    read_number,
-    with_rough_counts,
-)
+from .numerals import IN_DIGITS, MULTIPLIERS, NATIVE, NUMERAL, plain_number, read_number, with_rough_counts
 from .passage import Passage, Value
 
 # Each line is a unit as values give it, and then its other spellings.
@@ -66,7 +58,7 @@ _WITH_KNOWN_UNIT = re.compile(
 _WITH_ANY_UNIT = re.compile(
     rf"{_HEAD}(?: ?여)?(?: ?(?P<unit>[가-힣]{{1,5}}?))??(?=(?: ?(?:{_HEDGE}))*$| ?[~-])"
 )
-_TAIL = re.compile(f"(?: ?(?:{_HEDGE}|{_PARTICLE}))*")
+_TAIL = re.compile(f"(?:(?<=개) (?!반$)[가-힣]{{1,6}})?(?: ?(?:{_HEDGE}|{_PARTICLE}))*")  # as in 4개 법안
 _RANGE = re.compile(" ?(?:[~-]|에서|내지) ?")
 _FRACTION = re.compile(rf"({NUMERAL}) ?분의 ?({NUMERAL})|(\d+)[/⁄](\d+)")
 _IS_NATIVE = re.compile(NATIVE)
@@ -75,6 +67,7 @@ _WORDS = frozenset(("열대", "세대", "한편", "한쪽", "한강", "세차", 
 _MODEL = re.compile("[A-Za-z]-?$")  # AK-47
 _CUT_BEFORE = re.compile(r"(?:\d[.:]?|(?<![가-힣])(?:수|몇 ?)[십백천]*|분의 ?)$")
 _CUT_AFTER = re.compile(r"[.:]?\d|,\d{3}(?!\d)| ?몇")
+_AND_A_HALF = re.compile(" ?반(?![가-힣])| ?반(?=[이을에만]|으로|가량)")
 _LARGER_PART = re.compile(rf"{IN_DIGITS}(?<=[{MULTIPLIERS}]) ?$|\d+,$")
 _RATIO = re.compile(r" ?\d[\d.]*(?![\d.]* ?[가-힣%])| ?\d[\d.]*(?:의|로|으로|을|를|에|이)")
 _LOW_END = re.compile(r"(?P<below>영하 ?)?[\d.]+ ?도? ?~ ?$")
@@ -186,6 +179,8 @@ def _single(amount: _Amount, passage: Passage) -> Value | None:
     if passage.before.endswith("△") and amount.unit in ("", "%", "%p", "KRW", "USD"):
         return None  # a minus sign in accounts, and a bullet in news
     number = _number(amount, bool(amount.unit))
+    if number and amount.unit in ("배", "바퀴") and _AND_A_HALF.match(passage.after):
+        number += Fraction(1, 2)
     return None if number is None else _value(number, amount, passage)
 
 
