@@ -5,30 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from spacy_crf_ko.errors import require_extra
 
-if TYPE_CHECKING:
-    from spacy_crf_ko.crf.chain import Chain
-    from spacy_crf_ko.crf.constraints import allowed_transitions
-    from spacy_crf_ko.crf.document import GaussianCRF, SkipChainCRF
-    from spacy_crf_ko.crf.hmm import HMM
-    from spacy_crf_ko.crf.lattice import Lattice
-    from spacy_crf_ko.crf.lattice_layer import LatticeCRF
-    from spacy_crf_ko.crf.layer import CRF
-    from spacy_crf_ko.crf.semi_markov import SemiMarkovCRF
-    from spacy_crf_ko.crf.states import LatentCRF, SecondOrderCRF
-
-__all__ = [
-    "CRF",
-    "HMM",
-    "Chain",
-    "GaussianCRF",
-    "LatentCRF",
-    "Lattice",
-    "LatticeCRF",
-    "SecondOrderCRF",
-    "SemiMarkovCRF",
-    "SkipChainCRF",
-    "allowed_transitions",
-]
+if TYPE_CHECKING:  # for editors and type checkers
+    from .chain import Chain as Chain
+    from .constraints import allowed_transitions as allowed_transitions
+    from .document import GaussianCRF as GaussianCRF
+    from .document import SkipChainCRF as SkipChainCRF
+    from .hmm import HMM as HMM
+    from .lattice import Lattice as Lattice
+    from .lattice_layer import LatticeCRF as LatticeCRF
+    from .layer import CRF as CRF
+    from .semi_markov import SemiMarkovCRF as SemiMarkovCRF
+    from .states import LatentCRF as LatentCRF
+    from .states import SecondOrderCRF as SecondOrderCRF
 
 _MODULES = {
     "CRF": "layer",
@@ -43,6 +31,7 @@ _MODULES = {
     "SkipChainCRF": "document",
     "allowed_transitions": "constraints",
 }
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

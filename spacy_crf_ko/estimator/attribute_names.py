@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from spacy_crf_ko.kernels.arrays import Floats, Ints
-from spacy_crf_ko.kernels.compiling import int64, lean_kernel
+from ..kernels.arrays import Floats, Ints
+from ..kernels.compiling import int64, lean_kernel
 
 _DEEPEST = 32  # containers within containers
 _LARGEST = 3e38  # in float32

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.estimator.layout import Layout, add_gradient
-from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.kernels.arrays import Bools, Floats, Ints, offsets_of, ranges
-from spacy_crf_ko.kernels.compiling import kernel
+from ..errors import InputError
+from ..kernels.arrays import Bools, Floats, Ints, offsets_of, ranges
+from ..kernels.compiling import kernel
+from .layout import Layout, add_gradient
+from .vocabulary import Items
 
 
 class Gold(NamedTuple):

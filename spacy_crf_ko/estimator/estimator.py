@@ -15,17 +15,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.estimator import lbfgs, perceptron, sgd
-from spacy_crf_ko.estimator.dataset import Dataset
-from spacy_crf_ko.estimator.layout import Layout
-from spacy_crf_ko.estimator.log import TrainingLog, held_out_figures
-from spacy_crf_ko.estimator.model import Model
-from spacy_crf_ko.estimator.settings import resolve
-from spacy_crf_ko.estimator.vocabulary import Vocabulary
-from spacy_crf_ko.features.crfpp import CrfppTemplates
-from spacy_crf_ko.formats.atomic import atomic_path
-from spacy_crf_ko.kernels.arrays import Floats, Ints
+from ..errors import InputError
+from ..features.crfpp import CrfppTemplates
+from ..formats.atomic import atomic_path
+from ..kernels.arrays import Floats, Ints
+from . import lbfgs, perceptron, sgd
+from .dataset import Dataset
+from .layout import Layout
+from .log import TrainingLog, held_out_figures
+from .model import Model
+from .settings import resolve
+from .vocabulary import Vocabulary
 
 Sequences = Iterable[Iterable[Any]]
 _FORMAT_VERSION = 1
@@ -89,7 +89,7 @@ class CRFEstimator(BaseEstimator):
         y_dev: Sequences | None = None,
         sample_weight: Any = None,
     ) -> Self:
-        """A label may be None for unknown, or a set of those allowed. `sample_weight` is one a sequence."""
+        """Train the model. A label may be None or a set of choices; `sample_weight` is one a sequence."""
         if (X_dev is None) != (y_dev is None):
             raise InputError("Pass both X_dev and y_dev, or neither.")
         settings = resolve(self.get_params())
@@ -165,7 +165,7 @@ class CRFEstimator(BaseEstimator):
             done += len(batch)
 
     def predict(self, X: Sequences) -> NDArray[np.object_]:
-        """An array with a list of labels for each sequence."""
+        """Return an array with a list of labels for each sequence."""
         model, results = self._model, []
         for scores, offsets in self._batches(X):
             path = model.chain.viterbi(scores, offsets).tolist()
@@ -173,7 +173,7 @@ class CRFEstimator(BaseEstimator):
         return np.fromiter(results, object, len(results))
 
     def predict_marginals(self, X: Sequences) -> NDArray[np.object_]:
-        """An array with a list of {label: probability} for each sequence."""
+        """Return an array with a list of {label: probability} for each sequence."""
         model, results = self._model, []
         for scores, offsets in self._batches(X):
             rows = model.chain.posterior(scores, offsets).marginals.astype(np.float64)
@@ -182,17 +182,13 @@ class CRFEstimator(BaseEstimator):
         return np.fromiter(results, object, len(results))
 
     def predict_nbest(self, X: Sequences, n: int) -> list[list[tuple[list[str], float]]]:
-        """For each sequence, up to `n` (labels, probability), the most probable first."""
+        """List for each sequence up to `n` pairs of labels and their probability, the most probable first."""
         model, results = self._model, []
         for batch in self._batches(X):
             totals = model.chain.posterior(*batch).log_partition.tolist()
-            results += [
-                [
-                    ([model.labels[tag] for tag in path], min(1.0, math.exp(score - total)))
-                    for path, score in paths
-                ]
-                for paths, total in zip(model.chain.nbest(*batch, n), totals, strict=True)
-            ]
+            for paths, total in zip(model.chain.nbest(*batch, n), totals, strict=True):
+                named = ((list(map(model.labels.__getitem__, path)), score) for path, score in paths)
+                results.append([(labels, min(1.0, math.exp(score - total))) for labels, score in named])
         return results
 
     def predict_single(self, xseq: Sequence[Any]) -> list[str]:
@@ -216,7 +212,7 @@ class CRFEstimator(BaseEstimator):
 
     @property
     def classes_(self) -> list[str]:
-        """A new list each time, in the order of first appearance."""
+        """The labels, in the order of first appearance."""
         return list(self._model.labels)
 
     @property
@@ -246,7 +242,7 @@ class CRFEstimator(BaseEstimator):
         )
 
     def save(self, path: str | Path) -> None:
-        """Writes a file of plain arrays which, unlike a pickle, is safe to load from a stranger."""
+        """Write a file of plain arrays which, unlike a pickle, is safe to load from a stranger."""
         labels, names, features, weights, frequency, objective = self._model.arguments()
         header = {
             "format": _FORMAT_VERSION,

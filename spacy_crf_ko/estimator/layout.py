@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.crf.chain import Chain
-from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.kernels import simd
-from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import kernel
-from spacy_crf_ko.kernels.simd import LANES, aligned_zeros, load, prefetch, repeated
+from ..crf.chain import Chain
+from ..kernels import simd
+from ..kernels.arrays import Floats, Ints, offsets_of
+from ..kernels.compiling import kernel
+from ..kernels.simd import LANES, aligned_zeros, load, prefetch, repeated
+from .vocabulary import Items
 
 _CACHED = 1 << 18  # in a table of more cells than this, rows are fetched ahead
 _AHEAD = np.uint64(48)

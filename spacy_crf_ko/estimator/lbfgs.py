@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.estimator.dataset import Dataset
-from spacy_crf_ko.estimator.layout import Layout
-from spacy_crf_ko.estimator.log import Step
-from spacy_crf_ko.kernels.arrays import Floats, Ints
-from spacy_crf_ko.kernels.compiling import kernel
+from ..kernels.arrays import Floats, Ints
+from ..kernels.compiling import kernel
+from .dataset import Dataset
+from .layout import Layout
+from .log import Step
 
 _BATCH_CELLS = 1 << 17  # positions times padded labels: what stays in the processor's cache
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.estimator.dataset import Dataset
-from spacy_crf_ko.kernels.arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
+from .dataset import Dataset
 
 # What an algorithm yields after each iteration: the weights, and the loss and other figures for the log.
 Step = tuple[Floats, dict[str, Any]]

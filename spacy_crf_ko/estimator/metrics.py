@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn import metrics
 
-from spacy_crf_ko.estimator.utils import flatten
+from .utils import flatten
 
 Labels = Sequence[Sequence[str]]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.estimator.layout import Layout
-from spacy_crf_ko.estimator.vocabulary import Vocabulary
-from spacy_crf_ko.kernels.arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
+from .layout import Layout
+from .vocabulary import Vocabulary
 
 
 class Model:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.crf.chain_kernels import Links, viterbi
-from spacy_crf_ko.estimator.dataset import Dataset, Gold
-from spacy_crf_ko.estimator.layout import Cells, Layout, cell_of, score_items
-from spacy_crf_ko.estimator.log import Step
-from spacy_crf_ko.estimator.vocabulary import Items
-from spacy_crf_ko.kernels.arrays import Floats, Ints
-from spacy_crf_ko.kernels.compiling import kernel
+from ..crf.chain_kernels import Links, viterbi
+from ..kernels.arrays import Floats, Ints
+from ..kernels.compiling import kernel
+from .dataset import Dataset, Gold
+from .layout import Cells, Layout, cell_of, score_items
+from .log import Step
+from .vocabulary import Items
 
 _PA, _PA_I, _PA_II, _PERCEPTRON, _AROW = range(5)
 

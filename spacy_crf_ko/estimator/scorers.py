@@ -2,7 +2,7 @@
 
 from sklearn.metrics import make_scorer
 
-from spacy_crf_ko.estimator import metrics
+from . import metrics
 
 flat_accuracy = make_scorer(metrics.flat_accuracy_score)
 sequence_accuracy = make_scorer(metrics.sequence_accuracy_score)

@@ -8,8 +8,8 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
-from spacy_crf_ko.crf.flat import OBJECTIVES, one_of
-from spacy_crf_ko.errors import InputError
+from ..crf.flat import OBJECTIVES, one_of
+from ..errors import InputError
 
 _ALGORITHMS: dict[str, dict[str, Any]] = {
     "lbfgs": {

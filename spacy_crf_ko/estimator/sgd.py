@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from spacy_crf_ko.estimator.dataset import Dataset
-from spacy_crf_ko.estimator.layout import Layout
-from spacy_crf_ko.estimator.log import Step
-from spacy_crf_ko.kernels.arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
+from .dataset import Dataset
+from .layout import Layout
+from .log import Step
 
 _BATCH = 16  # sequences a step, at the most
 

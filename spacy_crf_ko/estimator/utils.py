@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.formats.text import read_text
+from ..errors import InputError
+from ..formats.text import read_text
 
 Item = TypeVar("Item")
 
@@ -17,7 +17,7 @@ def flatten(y: Iterable[Iterable[Item]]) -> list[Item]:
 
 
 def read_crfpp_data(path: str | Path) -> tuple[list[list[list[str]]], list[list[str]]]:
-    """X and y from CRF++'s format: a token a line, its label last, and a blank line after each sequence."""
+    """Read X and y in CRF++'s format: a token a line, its label last, and blank lines between."""
     sequences: list[list[list[str]]] = [[]]
     width = 0
     for number, line in enumerate(read_text(path).split("\n"), 1):
@@ -33,6 +33,5 @@ def read_crfpp_data(path: str | Path) -> tuple[list[list[list[str]]], list[list[
         elif sequences[-1]:
             sequences.append([])
     sequences = [rows for rows in sequences if rows]
-    return [[row[:-1] for row in rows] for rows in sequences], [
-        [row[-1] for row in rows] for rows in sequences
-    ]
+    X = [[row[:-1] for row in rows] for rows in sequences]
+    return X, [[row[-1] for row in rows] for rows in sequences]

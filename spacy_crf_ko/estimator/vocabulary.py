@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_crf_ko.errors import InputError
-from spacy_crf_ko.estimator.attribute_names import Names, spell
-from spacy_crf_ko.kernels.arrays import Floats, Ints, offsets_of
-from spacy_crf_ko.kernels.compiling import int64, kernel
-from spacy_crf_ko.kernels.simd import prefetch
+from ..errors import InputError
+from ..kernels.arrays import Floats, Ints, offsets_of
+from ..kernels.compiling import int64, kernel
+from ..kernels.simd import prefetch
+from .attribute_names import Names, spell
 
 _PIECE = 512  # items spelled at a time, so that their names stay in the processor's cache
 # A slot is 0, or a name's 32-bit hash and then its number plus 1. Probing starts at the hash.

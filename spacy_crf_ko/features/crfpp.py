@@ -24,10 +24,8 @@ class CrfppTemplates:
         for number, line in enumerate(map(str.strip, text.splitlines()), 1):
             if not line or line.startswith("#"):
                 continue
-            origin, cells = (
-                f"{name}:{number}",
-                tuple((int(row), int(column)) for row, column in _MACRO.findall(line)),
-            )
+            origin = f"{name}:{number}"
+            cells = tuple((int(row), int(column)) for row, column in _MACRO.findall(line))
             if line[0] not in "UB" or "%" in _MACRO.sub("", line):
                 raise InputError(
                     f"{origin}: can't read {line!r:.60}. A template is like U01:%x[-1,0], or is B."
@@ -66,10 +64,8 @@ class CrfppTemplates:
             raise InputError("With a template, each item of X is a row of columns, not a dict.")
         columns = list(zip(*((row,) if isinstance(row, str) else row for row in rows), strict=False))
         self._require_columns(len(columns))
-        size, reach = (
-            len(rows),
-            max((abs(row) for unigram in self.unigrams for row, _ in unigram.cells), default=0),
-        )
+        size = len(rows)
+        reach = max((abs(row) for unigram in self.unigrams for row, _ in unigram.cells), default=0)
         before, after = [f"_B-{n}" for n in range(reach, 0, -1)], [f"_B+{n}" for n in range(1, reach + 1)]
         padded = [[*before, *column, *after] for column in columns]
         names = [

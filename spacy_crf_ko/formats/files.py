@@ -144,28 +144,25 @@ def write_records(records: Sequence[Record], path: str | Path, format_name: str 
     if format_name not in FORMATS:
         raise InputError(f"unknown format {format_name!r}; choose from {', '.join(FORMATS)}")
     _, write, holds = FORMATS[format_name]
-    needed = (
-        "words" if holds == _WORDS else "entities" if format_name in ("klue-ner", "conll", "inline") else ""
-    )
-    kept = [r for r in records if not needed or (getattr(r, needed) is not None and r.text.strip())]
-    kept = [r for r in kept if r.words or needed != "words"]
-    keeps_entities = "entities" in holds or (format_name == "conllu" and all(map(treebank.fits_words, kept)))
+    is_marked_up, kept = format_name in ("klue-ner", "conll", "inline"), list(records)
+    if is_marked_up or holds == _WORDS:  # these have no way to write a text that is not annotated
+        kept = [
+            r for r in records if r.text.strip() and (r.entities is not None if is_marked_up else r.words)
+        ]
     if records and not kept:
         raise InputError(
-            f"{format_name} holds {'morphemes' if holds == _WORDS else needed}, and the data has none"
+            f"{format_name} holds {'entities' if is_marked_up else 'morphemes'}, and the data has none"
         )
+    keeps_entities = "entities" in holds or (format_name == "conllu" and all(map(treebank.fits_words, kept)))
+    partial_count = sum(r.entities is None or r.complete_labels is not None for r in kept)
     losses = {
         "empty or unannotated records are left out": len(records) - len(kept),
         "entities are left out": 0 if keeps_entities else sum(len(r.entities or ()) for r in kept),
         "analysed words are left out": 0 if "words" in holds else sum(len(r.words or ()) for r in kept),
-        "unlabelled or partly labelled records now look fully labelled": (
-            sum(r.entities is None or r.complete_labels is not None for r in kept)
-            if holds == _ENTITIES
-            else 0
-        ),
+        "unlabelled or partly labelled records now look fully labelled": partial_count * (holds == _ENTITIES),
     }
     text = "".join(write(kept))
-    if "entities" in holds and needed:
+    if is_marked_up:
         _check_reads_back(kept, text, format_name)
     with atomic_file(path) as file:
         file.write(text)

@@ -6,10 +6,10 @@ from itertools import chain
 
 from ..errors import InputError
 from .records import Entity, Record
+from .text import SURROGATE
 
 _SHOWN = 20
 _INSIDE_SYLLABLE = re.compile("(?<=[\u1100-\u1112])[\u1161-\u1175]|(?<=[\u1161-\u1175])[\u11a8-\u11c2]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Problems:
@@ -47,7 +47,7 @@ class Problems:
 
     def _check(self, record: Record) -> None:
         text = record.text
-        if _SURROGATE.search(text):
+        if SURROGATE.search(text):
             self.add(record, "the text holds half of a surrogate pair, which is not a character")
         at = 0
         for word in record.words or ():

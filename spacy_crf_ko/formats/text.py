@@ -14,6 +14,7 @@ from charset_normalizer import from_bytes
 from ..errors import InputError
 
 STANDARD_INPUT = Path("-")
+SURROGATE = re.compile("[\ud800-\udfff]")  # also what bytes that can't be decoded become
 # Hidden files, Office's lock files, Windows' folder settings, and what Spark and Dask keep beside their data.
 _NOT_INPUT = re.compile(
     r"(^|/)(\.|~\$|(_[^./]*|Thumbs\.db|desktop\.ini)$|_(delta_log|spark_metadata|temporary)/)"

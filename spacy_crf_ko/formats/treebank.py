@@ -37,12 +37,17 @@ class _Sentence:
     ranges: dict[int, tuple[int, _Token]] = field(default_factory=dict)  # of multiword tokens, by first word
 
 
+def _joined(parts: Sequence[_Token | Word]) -> tuple[tuple[Morpheme, ...], str]:
+    """Return the morphemes and the tag of the word that the parts make. One unknown part spoils the first."""
+    morphemes = tuple(m for part in parts for m in part.morphemes) if all(p.morphemes for p in parts) else ()
+    return morphemes, "+".join(part.tag for part in parts if part.tag)
+
+
 def _as_written(parts: list[_Token], form: str, space_after: bool) -> list[_Token]:
     """Keep a written word's parts if they spell it, as 책 + 을 do. Else join them, as 보 + 았다."""
     if "".join(part.form for part in parts) == form:
         return [part._replace(space_after=space_after and part is parts[-1]) for part in parts]
-    morphemes = tuple(m for part in parts for m in part.morphemes) if all(p.morphemes for p in parts) else ()
-    tag = "+".join(part.tag for part in parts if part.tag)
+    morphemes, tag = _joined(parts)
     return [parts[0]._replace(form=form, morphemes=morphemes, tag=tag, space_after=space_after)]
 
 
@@ -83,11 +88,8 @@ def _treebank_token(fields: list[str]) -> _Token:
         forms, tag, pos, misc = lemma.split(), _known(fields[3]), "", {}
     else:
         misc = dict(item.partition("=")[::2] for item in fields[9].split("|"))
-        forms, tag, pos = (
-            _PLUS_ITEM.findall(misc.get("OrigLemma", lemma)),
-            _known(fields[4]),
-            _known(fields[3]),
-        )
+        forms = _PLUS_ITEM.findall(misc.get("OrigLemma", lemma))
+        tag, pos = _known(fields[4]), _known(fields[3])
     tags = [part for part in tag.split("+") if part]
     paired = len(forms) == len(tags) and (forms != ["_"] or form == "_")
     morphemes = tuple(zip(forms, tags, strict=True)) if paired else ()
@@ -184,15 +186,7 @@ def _spaced_words(record: Record) -> list[Word]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [
-        Word(
-            group[0].start,
-            group[-1].end,
-            tuple(m for word in group for m in word.morphemes) if all(w.morphemes for w in group) else (),
-            "+".join(word.tag for word in group if word.tag),
-        )
-        for group in groups
-    ]
+    return [Word(group[0].start, group[-1].end, *_joined(group)) for group in groups]
 
 
 def _tag(word: Word) -> str:

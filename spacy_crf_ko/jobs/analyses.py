@@ -12,6 +12,7 @@ from ..korean.values import Value, read_day, read_value
 from ..sentences.unwrapping import Unwrapped
 
 if TYPE_CHECKING:  # a parent process that only writes files needs no Numba
+    from ..morphology.tokens import Reading
     from ..pipeline.draft import Draft, Mention
 
 _STEPS = 1000  # confidences have three decimals
@@ -132,20 +133,11 @@ def _tokens(draft: "Draft", words: list[str], starts: list[int], ends: list[int]
     rounded: Any = np.rint(draft.tokens.confidences * np.float64(_STEPS)) / _STEPS
     if np.isnan(rounded).any():
         rounded = np.where(np.isnan(rounded), None, rounded)  # type: ignore[call-overload]
-    return (
-        TokenRecord(word, word, reading.tag, reading.pos, ((word, reading.tag),), start, end, confidence)
-        if reading.morphemes and not reading.morphemes[0][0]  # an empty form stands for the text
-        else TokenRecord(
-            word,
-            reading.lemma or (reading.tag and word),
-            reading.tag,
-            reading.pos,
-            reading.morphemes,
-            start,
-            end,
-            confidence,
-        )
-        for word, start, end, confidence, reading in zip(
-            words, starts, ends, rounded.tolist(), draft.tokens.readings, strict=True
-        )
-    )
+    return map(_token, words, starts, ends, rounded.tolist(), draft.tokens.readings)
+
+
+def _token(word: str, start: int, end: int, confidence: float | None, reading: "Reading") -> TokenRecord:
+    morphemes, tag, lemma = reading.morphemes, reading.tag, reading.lemma or (reading.tag and word)
+    if morphemes and not morphemes[0][0]:  # an empty form stands for the text
+        morphemes, lemma = ((word, tag),), word
+    return TokenRecord(word, lemma, tag, reading.pos, morphemes, start, end, confidence)

@@ -55,18 +55,13 @@ def _dataset(task: Task, source: Source, actors: int | None) -> Any:
     model = os.path.abspath(task.model) if task.model and os.path.exists(task.model) else task.model
     task = task._replace(model=model, words=tuple(path.resolve() for path in task.words))
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    pool = ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors or _cpus())
+    cpus = max(1, int(ray.available_resources().get("CPU", 0)))
+    pool = ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors or cpus)
     rows: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow"}
     start: Any = ray.data.from_items([0])
     return start.map_batches(
         _read, fn_args=(source, os.getcwd()), num_cpus=0, label_selector=here, **rows
     ).map_batches(_Actor, fn_constructor_args=(task,), num_cpus=1, compute=pool, **rows)
-
-
-def _cpus() -> int:
-    import ray
-
-    return max(1, int(ray.available_resources().get("CPU", 0)))
 
 
 def _pack(value: Any) -> Any:

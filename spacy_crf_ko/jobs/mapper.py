@@ -39,12 +39,9 @@ class AnalyzeBatch:
         for part in slices(texts):
             places = range(len(texts))[part]
             good = [i for i in places if i not in causes]
-            analyses = iter(
-                text_analyses(self._drafter.draft([texts[i] for i in good]), [days[i] for i in good])
-            )
-            parts.append(
-                analysed_table(table[part], [None if i in causes else next(analyses) for i in places])
-            )
+            draft = self._drafter.draft([texts[i] for i in good])
+            analyses = dict(zip(good, text_analyses(draft, [days[i] for i in good]), strict=True))
+            parts.append(analysed_table(table[part], list(map(analyses.get, places))))
         table = pa.concat_tables(parts or [analysed_table(table, [])])
         if "analysis_error" in table.column_names:
             table = table.drop_columns("analysis_error")

@@ -44,9 +44,8 @@ def render_texts(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFor
         if analysis.tokens:
             column = find_column(row, str(batch.column))
             others = {name: cell_text(value) for name, value in row.items() if name != column}
-            shown.append(
-                _VIEWS[form](views.Analysed(number, text, others, *msgspec.structs.astuple(analysis)))
-            )
+            record = views.Analysed(*msgspec.structs.astuple(analysis), number, text, others)
+            shown.append(_VIEWS[form](record))
     return "".join(shown).encode()
 
 

@@ -3,22 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..formats.records import Entity
 from ..formats.tables.batches import Row
 from ..formats.terminal import printable, table_lines
 from ..formats.treebank import ConlluWord, conllu_sentence
-from .analyses import VALUE_FIELDS, EntityRecord, SentenceRecord, TokenRecord, flat_value
-
-_MEANINGS = {
-    "PS": "person",
-    "LC": "location",
-    "OG": "organisation",
-    "DT": "date",
-    "TI": "time",
-    "QT": "quantity",
-}
+from ..korean.glossary import ENTITIES
+from .analyses import VALUE_FIELDS, EntityRecord, TextAnalysis, TokenRecord, flat_value
 
 PAGE_START = """<!doctype html>
 <html lang="ko">
@@ -44,15 +36,12 @@ dd { margin: 0; }
 PAGE_END = "</body>\n</html>\n"
 
 
-class Analysed(NamedTuple):
-    """One record of the input, with the fields of its `TextAnalysis`."""
+class Analysed(TextAnalysis):
+    """One record of the input, with its analysis."""
 
     number: int
     text: str
     others: dict[str, str]  # the record's other columns
-    ents: list[EntityRecord]
-    sents: list[SentenceRecord]
-    tokens: list[TokenRecord]
 
 
 def spelled(tokens: Sequence[TokenRecord], separator: str = " + ") -> str:
@@ -91,7 +80,7 @@ def as_table(record: Analysed) -> str:
     if record.ents:
         rows = [("entity", "label", "confidence", "value")]
         for e in record.ents:
-            label = f"{e.label} {_MEANINGS.get(e.label, '')}".rstrip()
+            label = f"{e.label} {ENTITIES.get(e.label, '')}".rstrip()
             rows.append((e.text, label, _confidence(e), _value(flat_value(e.value))))
         width = 4 if any(entity.value for entity in record.ents) else 3
         lines += ["", *table_lines([row[:width] for row in rows], rule=True)]
@@ -134,7 +123,7 @@ def as_html(record: Analysed) -> str:
     parts, at = [f"<article><header>{escape(_caption(record))}</header><p>"], 0
     for entity in record.ents:
         hue = 47 * sum(entity.label.encode()) % 360
-        title = f"{_MEANINGS.get(entity.label, '')} {_value(flat_value(entity.value))}".strip()
+        title = f"{ENTITIES.get(entity.label, '')} {_value(flat_value(entity.value))}".strip()
         parts.append(
             f'{escape(record.text[at : entity.start])}<mark style="--hue:{hue}" title="{escape(title)}">'
             f"{escape(entity.text)}<small>{escape(entity.label)} {_confidence(entity)}</small></mark>"

@@ -124,7 +124,7 @@ def _defined(things: dict[_Thing, list[_Named]]) -> dict[str, _Thing | None]:
 
 
 def _spells_out(key: str, things: dict[_Thing, list[_Named]]) -> bool:
-    """A short name after an acronym is more often its country or its owner: PSG(프랑스)."""
+    """Tell whether a name after an acronym is its full form. A short one is often a place: PSG(프랑스)."""
     return len(key) > 4 and ("OG", key) in things
 
 
@@ -170,7 +170,7 @@ class _People:
             self.titles[thing] = "\n".join({_apposition(name.after) for name in names[:_MOST_RIVALS]})
 
     def resolve(self, name: _Named) -> _Thing | None:
-        """A surname needs the same title as the full name has. Any other part must only not have another."""
+        """Find whom a part of a name means. A surname must have that person's title, and no part another."""
         written = normalize("NFC", name.written)
         if surname := _SURNAME.match(written):
             title = _TITLE.match(written[surname.end() :] + name.after)

@@ -10,7 +10,7 @@ def _entries(table: str) -> dict[str, str]:
     return dict(entry.strip().split(" ", 1) for entry in table.strip().replace("\n", ";").split(";"))
 
 
-ENTITIES = _entries("PS person; LC place; OG organisation; DT date; TI time; QT quantity")
+ENTITIES = _entries("PS person; LC location; OG organisation; DT date; TI time; QT quantity")
 THINGS = _entries("""
     AF artefact, product or work; AM animal or part of the body; CV position, law, food or other cultural term
     EV event; FD field of study; MT material; PT plant; TM technical term; TR theory

@@ -34,12 +34,15 @@ class Unspaced(NamedTuple):
 
     @classmethod
     def at(cls, text: str, squeezed: str, table: Table) -> "Unspaced":
-        """`squeezed` is `squeeze(text)`, and `table` its reading."""
+        """Find in the text each unit of `table`, which is MeCab's reading of `squeeze(text)`."""
         typed = to_codes(text)
         return cls(text, typed, table, *_locate(typed, to_codes(squeezed), table))
 
     def rules(self, trust_spaces: bool) -> Rules:
-        """(N,) Even afresh, a typed space stays unless it touches Hangul and no address or hashtag."""
+        """Return (N,) whether a space before each unit is FREE, or there must be a JOIN or a CUT.
+
+        Without `trust_spaces`, a typed space is free only if it touches Hangul and no address or hashtag.
+        """
         rules = _rules(self.table, self.gaps, trust_spaces)
         for span in whole_spans(self.text):
             first, end = np.searchsorted(self.starts, span).tolist()

@@ -120,7 +120,7 @@ def _identity(span: Span) -> tuple[int, int, str, str]:
 
 
 def span_name(span: Span) -> str:
-    """All of a Doc's names are worked out together, and again when a new span is asked about."""
+    """Return the span's fullest mention. A Doc's names are found together, and again for a new span."""
     from ..korean.full_names import full_names
 
     doc, identity = span.doc, _identity(span)
@@ -136,14 +136,14 @@ def span_name(span: Span) -> str:
 
 
 def register_descriptions() -> None:
-    """For `spacy.explain`. What a term such as DT means in other languages stays."""
+    """Teach `spacy.explain` our terms, and keep what one such as DT means in other languages."""
     for term, description in descriptions():
         if description not in GLOSSARY.setdefault(term, description):
             GLOSSARY[term] += f"; in Korean, {description}"
 
 
 def register_extensions() -> None:
-    """An attribute that the program has already defined for itself stays the program's."""
+    """Define the attributes. One that the program has already defined for itself stays the program's."""
     getters: list[tuple[Any, str, Callable[[Any], Any]]] = [
         (Doc, "spaced_text", spaced_text),
         (Doc, "date", doc_date),

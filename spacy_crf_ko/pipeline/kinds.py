@@ -17,6 +17,8 @@ from ..kernels.arrays import Bools
 from ..korean.analysis import analyse_all
 from ..korean.glossary import ENTITIES, KINDS, THINGS, label_of
 from ..korean.mecab import DEFAULT_BINDING
+from ..korean.values import read_value
+from ..korean.values.quantities import CURRENCIES
 
 Place = tuple[str, int, int, str]  # a text, and a span's start, end and label in it
 
@@ -30,6 +32,7 @@ _ALSO = {
     "OG": ("LC", "TMI_SERVICE"),
     "QT": ("EV_SPORTS", "TM_SPORTS"),
 }
+_POINTS_IN_TIME = ("DT_DAY", "DT_MONTH", "DT_YEAR", "TI_HOUR", "TI_MINUTE")
 _REACH, _LONGEST, _BATCH = 24, 60, 2000  # characters of context, characters of a span, and spans at a time
 _NUMBER = re.compile(r"\d[\d,.]*")
 
@@ -132,5 +135,15 @@ def kinds_of(places: Sequence[Place], weights: FeatureShim | None = None) -> lis
         scores = (weights or _bundled_weights()).score(span_units([places[i] for i in batch]))
         scores[~np.array([possible_kinds(places[i][3]) for i in batch])] = -np.inf
         for i, kind in zip(batch, scores.argmax(axis=1).tolist(), strict=True):
-            found[i] = names[kind]
+            found[i] = _fitting_value(names[kind], places[i])
     return found
+
+
+def _fitting_value(kind: str, place: Place) -> str:
+    """Correct a kind that the span's value contradicts: money is a price, and a length of time is no day."""
+    if kind == "QT_PRICE" or not (place[3] == "QT" or kind in _POINTS_IN_TIME):
+        return kind
+    value = read_value(*place) or {}
+    if value.get("unit") in CURRENCIES:
+        return "QT_PRICE"
+    return f"{place[3]}_DURATION" if "duration" in value and kind in _POINTS_IN_TIME else kind

@@ -22,13 +22,9 @@ def _role(tag: str) -> str:
     if first.upper().startswith(("NNB", "NB", "XSN")):
         return "b"
     pos = universal_pos(first)
-    return (
-        "d"
-        if pos == "DET"
-        else "n"
-        if pos in ("NOUN", "PROPN", "PRON", "NUM") or first in ("SL", "f")
-        else "-"
-    )
+    if pos in ("NOUN", "PROPN", "PRON", "NUM") or first in ("SL", "f"):
+        return "n"
+    return "d" if pos == "DET" else "-"
 
 
 def _letter(token: Token) -> str:

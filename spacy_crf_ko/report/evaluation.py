@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
@@ -27,21 +26,11 @@ _BATCH_CHARACTERS = 50_000
 _THRESHOLDS = [step / 20 for step in range(20)]
 
 
-@dataclass
-class Mistake:
-    """A wrong prediction, a gold entity that none touches, or one of each that overlap."""
+def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator[dict[str, Any]]:
+    """Yield one text's errors: a wrong prediction, a gold entity that none touches, or two that overlap.
 
-    kind: str
-    confidence: float | None
-    origin: str
-    context: str
-    offset: int  # of the context in its text
-    gold: Entity | None
-    predicted: Entity | None
-
-
-def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator[Mistake]:
-    """Pair one text's wrong and missed entities. Each side is sorted and disjoint, so one sweep does it."""
+    An error's `offset` is that of its context in the text. Each side is sorted, so one sweep pairs them.
+    """
     unfound = [entity for entity in record.entities or () if entity not in predicted]
     expected, touched, at = set(record.entities or ()), set(), 0
     pairs: list[tuple[Entity | None, Entity | None]] = []
@@ -61,8 +50,15 @@ def _mistakes(record: Record, predicted: dict[Entity, float | None]) -> Iterator
             kind = "missed" if gold else "spurious"
         edges = [edge for entity in (gold, found) if entity for edge in entity[:2]]
         start = max(min(edges) - _CONTEXT, 0)
-        context = record.text[start : max(edges) + _CONTEXT]
-        yield Mistake(kind, predicted[found] if found else None, record.origin, context, start, gold, found)
+        yield {
+            "kind": kind,
+            "confidence": predicted[found] if found else None,
+            "origin": record.origin,
+            "context": record.text[start : max(edges) + _CONTEXT],
+            "offset": start,
+            "gold": gold and gold._asdict(),
+            "predicted": found and found._asdict(),
+        }
 
 
 def _character_tags(text: str, entities: Iterable[Entity]) -> dict[int, str]:
@@ -114,9 +110,8 @@ def _predictions(nlp: Language, records: Sequence[Record]) -> Iterator[dict[Enti
         for record, text, mentions in zip(batch, draft.texts, draft.entities, strict=True):
             _require_same_text(record, text)
             found = {Entity(*mention[:3]): mention.confidence for mention in mentions if mention.label}
-            if record.complete_labels is not None and any(
-                e.label not in record.complete_labels for e in found
-            ):
+            complete = record.complete_labels
+            if complete is not None and any(entity.label not in complete for entity in found):
                 gold = record_doc(nlp.vocab, record)
                 found = {entity: found[entity] for entity in found if is_judged(gold, *entity)}
             yield found
@@ -129,7 +124,7 @@ def _entity_report(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
         return {}
     support = Counter(entity.label for entities in golds for entity in entities)
     confusions: dict[str, Counter[str]] = defaultdict(Counter)
-    mistakes: list[Mistake] = []
+    mistakes: list[dict[str, Any]] = []
     outcomes = []
     for record, gold, predicted in zip(records, map(set, golds), predictions, strict=True):
         mistakes += _mistakes(record, predicted)
@@ -137,10 +132,10 @@ def _entity_report(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
         for entity in gold & predicted.keys():
             confusions[entity.label][entity.label] += 1
     for mistake in mistakes:
-        if mistake.kind != "boundary":
-            row, column = (entity.label if entity else NONE for entity in (mistake.gold, mistake.predicted))
+        if mistake["kind"] != "boundary":
+            row, column = (e["label"] if (e := mistake[side]) else NONE for side in ("gold", "predicted"))
             confusions[row][column] += 1
-    mistakes.sort(key=lambda mistake: (KINDS.index(mistake.kind), -(mistake.confidence or 0)))
+    mistakes.sort(key=lambda mistake: (KINDS.index(mistake["kind"]), -(mistake["confidence"] or 0)))
     return {
         "texts": len(records),
         **{key: scores[f"ents_{key}"] for key in ("p", "r", "f", "macro_f")},
@@ -150,12 +145,9 @@ def _entity_report(nlp: Language, records: Sequence[Record]) -> dict[str, Any]:
             label: {**prf, "support": support[label]} for label, prf in scores["ents_per_type"].items()
         },
         "confusions": {label: dict(sorted(row.items())) for label, row in sorted(confusions.items())},
-        "error_counts": {kind: sum(mistake.kind == kind for mistake in mistakes) for kind in KINDS},
+        "error_counts": {kind: sum(mistake["kind"] == kind for mistake in mistakes) for kind in KINDS},
         **(_confidence_tables(outcomes, support.total()) if outcomes else {}),
-        "errors": [
-            vars(m) | {side: e and e._asdict() for side, e in (("gold", m.gold), ("predicted", m.predicted))}
-            for m in mistakes
-        ],
+        "errors": mistakes,
     }
 
 

@@ -70,6 +70,9 @@ _ROLES = _roles()
 _NOUNS = "돌봄 나눔 알림 맞춤 모임 배움 쉼 울림 기다림 어울림 이음 채움 키움 지킴 살림 만남 꾸밈 묶음 모음"
 _NOUNS += " 소음 방음 잡음 녹음 발음 볶음 수납함 보관함 사물함 우편함"
 _VERBAL_NOUNS = np.array(list(map(hash_text, _NOUNS.split())))
+# These words close a quotation, and so never begin a sentence: 대박! 이라고 했다.
+_QUOTING = np.array([hash_text(start + rest) for start in ("", "이") for rest in ("라고", "라는", "라며")])
+_GREETINGS = np.array(list(map(hash_text, ("안녕하세요", "안녕하십니까"))))
 _LEANING_TAGS = np.array(
     list(map(hash_text, ("JKS", "JKG", "JKO", "JKB", "JX", "JC", "VCP+EF", "NNBC", "NR")))
 )
@@ -128,7 +131,10 @@ def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offs
                     opens = False  # a whole sentence in brackets is a remark on the one before
                 if previous >= 0 and (
                     gap == NEW_LINE
-                    or (anchor >= 0 and _may_begin(table, i, previous, role, role_before, opens, in_aside))
+                    or (
+                        anchor >= 0
+                        and _may_begin(table, i, previous, last, role, role_before, opens, in_aside)
+                    )
                 ):
                     row = rows[count]
                     row[GAP], row[_MARKS], row[_LAST_MARK], row[_STOP] = gap, marks, last_mark, stop
@@ -244,7 +250,7 @@ def _is_lettered_item(table: Table, i: int, last: int) -> bool:
 
 @lean_kernel
 def _may_begin(
-    table: Table, i: int, previous: int, role: int, role_before: int, opens: bool, is_aside: bool
+    table: Table, i: int, previous: int, last: int, role: int, role_before: int, opens: bool, is_aside: bool
 ) -> bool:
     kind, before = int64(table[i, KIND]), int64(table[previous, KIND])
     if not (opens or is_word(kind)) or table[i, CHAR] in _TYPED_DOTS or table[i, unit.JOINED]:
@@ -257,12 +263,26 @@ def _may_begin(
         for noun in _VERBAL_NOUNS:
             if table[previous, unit.WORD] == noun and not opens:
                 return False
+        for word in _QUOTING:
+            if table[i, unit.WORD] == word:
+                return False
+        for word in _GREETINGS:
+            if table[previous, unit.WORD] == word and _is_addressee(table, i, last):
+                return False
         is_flagged = bool(role_before & _ENDS or role & _OPENS_ITEM or table[previous, unit.JOINED])
         return is_flagged or not is_word(before)
     if before == SYLLABLE:
         opens_morpheme = table[i, unit.PLACE] == unit.FIRST or table[i, unit.PLACE] == unit.ONLY
         return bool(role_before & _ENDS_UNSPACED) and kind == SYLLABLE and opens_morpheme
     return not is_word(before) and not is_aside and role_before < _OPENS_ITEM and kind != LETTER
+
+
+@lean_kernel
+def _is_addressee(table: Table, i: int, last: int) -> bool:
+    """Whether the word at unit i is one such as 여러분 or 고객님, with no particle."""
+    while i + 1 < last and table[i + 1, KIND] == SYLLABLE:
+        i += 1
+    return table[i, CHAR] == ord("님") or table[i, CHAR] == ord("분")
 
 
 @lean_kernel

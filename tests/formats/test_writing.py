@@ -91,7 +91,8 @@ def test_summary_finds_shared_texts_and_disputed_strings():
         Record("한국", [Entity(0, 2, "LC")], origin="a:2"),
     ]
     summary = summarize([*train, Record("모름")], [Record("한국대표", [Entity(0, 2, "OG")], origin="b:1")])
-    assert summary.labels == {"OG": (1, 1), "LC": (1, 0)}
-    assert summary.inconsistent == {"한국": {"OG": ["a:1", "b:1"], "LC": ["a:2"]}}
-    assert summary.unannotated == 1
-    assert "b:1 = a:1" in str(summary)
+    rows = [line.split()[:3] for line in summary.splitlines()[1:4]]
+    assert rows == [["texts", "3", "1"], ["OG", "1", "1"], ["LC", "1", "0"]]
+    assert "'한국': OG x2 (a:1), LC x1 (a:2)" in summary
+    assert "1 texts have no annotation" in summary
+    assert "b:1 = a:1" in summary

@@ -125,3 +125,11 @@ assert nlp.get_pipe("crf_things")._unread
 assert not [name for name in sys.modules if name.endswith(("korean.values", "full_names", "pipeline.kinds"))]
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_kind_never_contradicts_the_value():
+    text = "대금(₩70,000,000)과 900 USD를 20일 이내에 내고, 20일에 만난다."
+    marked = [("70,000,000", "QT"), ("900 USD", "QT"), ("20일", "DT")]
+    places = [(text, text.index(own), text.index(own) + len(own), label) for own, label in marked]
+    places.append((text, text.rindex("20일"), text.rindex("20일") + 3, "DT"))
+    assert kinds_of(places) == ["QT_PRICE", "QT_PRICE", "DT_DURATION", "DT_DAY"]

@@ -1,6 +1,5 @@
 """Batches of rows, which every kind of table is read into."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,9 +7,9 @@ from unicodedata import normalize
 
 from ...batching import batches
 from ...errors import InputError
+from ..text import SURROGATE
 
 HEADER_ROWS = 10  # where a header is looked for, as titles may stand above it
-SURROGATE = re.compile("[\ud800-\udfff]")  # also what bytes that can't be decoded become
 NOT_TEXT = "bytes that are not text in the file's encoding"
 _BATCH_CHARACTERS = 50_000
 _BATCH_RECORDS = 2_000

@@ -9,10 +9,10 @@ from typing import BinaryIO
 
 from ...errors import InputError
 from ..rows import best_separator, split_tabs
+from ..text import SURROGATE
 from .batches import (
     HEADER_ROWS,
     NOT_TEXT,
-    SURROGATE,
     Item,
     Layout,
     column_names,

@@ -7,7 +7,8 @@ from itertools import chain
 from typing import Any, TextIO
 
 from ...errors import InputError
-from .batches import NOT_TEXT, SURROGATE, Item, Row
+from ..text import SURROGATE
+from .batches import NOT_TEXT, Item, Row
 
 LINE_LIMIT = 10_000_000  # characters
 TOO_LONG = f"the line is longer than {LINE_LIMIT:,} characters"

@@ -27,7 +27,10 @@ _REACH = 40  # characters before the entity in which an earlier time may say whi
 
 
 def read_time(passage: Passage) -> tuple[Value | None, Passage | None] | None:
-    """None if the entity is no time of day. Else its value, and what it says before that, such as a day."""
+    """Read a time of day. Returns its value if that is certain, and any words before it, such as a day.
+
+    Returns None if the entity is no time of day.
+    """
     if outside := _MINUTES_OUTSIDE.match(passage.text + passage.after, len(passage.text)):
         passage = passage.moved(0, outside.end())
     line, start = passage.before + passage.text, len(passage.before)
@@ -51,7 +54,7 @@ def read_time(passage: Passage) -> tuple[Value | None, Passage | None] | None:
 
 
 def _seconds(match: re.Match[str], earlier: int | None) -> int | None:
-    """Since midnight. A bare 3시 could be either of two, unless it goes on from an `earlier` time."""
+    """Count the seconds since midnight. A bare 3시 has none, unless it goes on from an `earlier` time."""
     if match["word"]:
         return _NOON if match["word"] == "정오" else 0
     written = [match["hour"], "30" if match["half"] else match["minute"] or "0", match["second"] or "0"]

@@ -114,7 +114,7 @@ def read_date(passage: Passage, today: date | None) -> Value | None:
 
 
 def read_offset(length: Length, today: date | None) -> Value | None:
-    """A length before 전, 후 or 뒤 is a date if it counts from the text's date. Else it stays a length."""
+    """Give a length before 전, 후 or 뒤 as a date if it counts from the text's date, or else as it is."""
     passage, sign, ends = length.passage, length.direction, (length.counts, length.until or length.counts)
     if not sign or set(ends[0]) - set("YMWD") or passage.follows(_EVENT_OF_YEARS):
         return length.value()
@@ -206,7 +206,7 @@ def _period(match: re.Match[str], earlier: Sequence[_Dated], today: date | None)
 
 
 def _full_year(digits: str, today: date | None, linked: Period | None, is_past: bool = False) -> int:
-    """Two digits mean a year soon after a `linked` one, or the latest up to ten years from today."""
+    """Read a year. Two digits mean one soon after a `linked` year, or else at most ten years ahead."""
     if len(digits) != 2:
         return int(digits)
     if linked and (later := (int(digits) - linked.first.year) % 100) < 50:
@@ -233,7 +233,7 @@ def _named(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) 
 
 
 def _story_day(match: re.Match[str], earlier: Sequence[_Dated], today: date | None) -> date | None:
-    """A report is about the day that it last named, or else about the day that it was written."""
+    """Find the day that a report is about: the last that it named, or else the day it was written."""
     days = [
         dated
         for dated in earlier
@@ -288,7 +288,7 @@ def _tells_of_the_past(match: re.Match[str]) -> bool:
 def _completed(
     match: re.Match[str], last: _Dated | None, linked: _Dated | None, today: date | None
 ) -> Period | None:
-    """A date that lacks its year, or its month too, or a weekday that lacks its week."""
+    """Fill in the year, month or week that a date leaves out, from the `last` date or from today."""
     has_month = any(match.group("month", "quarter", "half", "holiday"))
     unit = YEAR if has_month else MONTH if match["day"] else WEEK
 

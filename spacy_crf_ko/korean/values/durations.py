@@ -98,7 +98,7 @@ def read_duration(passage: Passage) -> Length | None:
 
 
 def _counts(text: str, position: int) -> tuple[Counts, int]:
-    """The parts of 1시간 20분 from `position` on, and where they end."""
+    """Read the counts of a length such as 1시간 20분 at `position`. Returns them, and where they end."""
     counts: Counts = {}
     while part := _PART.match(text, position):
         number, unit = read_number(part[1]), _UNITS[part[2]]
@@ -113,17 +113,18 @@ def _counts(text: str, position: int) -> tuple[Counts, int]:
 
 
 def is_length(length: Length) -> bool:
-    """False where the same words name a year, a month or a day."""
+    """Tell whether the words are a length of time here, and not the name of a year, a month or a day."""
     passage, counts = length.passage, length.counts
     if re.search("(?<!개)월", passage.text):
         return passage.follows(_SENTENCE) is not None
     if list(counts) not in (["Y"], ["D"]) or not re.match(r"\d+ ?[년일]", passage.text):
         return True
     (number,) = counts.values()
+    lasts = length.direction or _LASTS.match(passage.after) or passage.follows(_BEFORE_LENGTH)
     if "Y" in counts:
         if _FIRST_YEAR <= number <= _LAST_YEAR:
             return number % 500 == 0 and (length.direction < 0 or _LASTS.match(passage.after) is not None)
-        if length.direction or _LASTS.match(passage.after) or passage.follows(_BEFORE_LENGTH):
+        if lasts:
             return True
         is_marked = passage.text.startswith("0") or passage.before.endswith(("'", "서기 ", "기원전 "))
         is_round = number % 10 == 0 and number not in (80, 90)
@@ -135,10 +136,10 @@ def is_length(length: Length) -> bool:
     if number > 31 or (length.until or counts).get("D", 0) > 31 or passage.text.endswith("여"):
         return True
     if passage.follows(_BEFORE_DATE):
-        return re.match("간|( ?동안)", passage.after) is not None and passage.before.endswith(
+        return passage.after.startswith(("간", "동안", " 동안")) and passage.before.endswith(
             ("지난 ", "지난")
         )
-    if length.direction or _LASTS.match(passage.after) or passage.follows(_BEFORE_LENGTH):
+    if lasts:
         return True
     is_short_range = length.until is not None and length.until.get("D", 0) <= 7
     return _AFTER_LENGTH.match(passage.after) is not None or (

@@ -28,7 +28,7 @@ _ROUGH_WORD = re.compile("|".join(_ROUGH))
 
 
 def read_number(numeral: str) -> Fraction | None:
-    """None if it is not one well-formed number, as 삼사 and 3만 2억 are not."""
+    """Read a numeral. Returns None for what is not one well-formed number, such as 삼사 or 3만 2억."""
     numeral = numeral.replace(" ", "")
     if numeral.isdecimal():
         return Fraction(int(numeral))
@@ -58,7 +58,7 @@ def read_number(numeral: str) -> Fraction | None:
 
 
 def with_rough_counts(text: str) -> str:
-    """두세 명 as 2~3 명."""
+    """Write rough counts as ranges: 두세 명 becomes 2~3 명."""
     return _ROUGH_WORD.sub(lambda word: _ROUGH[word[0]], text)
 
 

@@ -22,7 +22,7 @@ _SAYS_TIME = re.compile(r"년|월|달(?!러)|[일분초시]|주(?:일|간| 동�
 
 
 def _plain(text: str) -> str:
-    """A single line break may be a wrapped line, and so counts as a space. A tab ends a table's cell."""
+    """Give marks and spaces one spelling. A lone line break may be a wrap, but a tab ends a table's cell."""
     text = _ODD_MARK.sub(lambda mark: _MARKS.get(mark[0], ""), unicodedata.normalize("NFKC", text))
     return _ODD_SPACE.sub(lambda gap: "\n" if "\t" in gap[0] or gap[0].count("\n") > 1 else " ", text)
 

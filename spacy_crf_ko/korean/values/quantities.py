@@ -35,6 +35,7 @@ _UNITS = {counter: counter for counter in _COUNTERS.split()} | {
     for spelling in spellings
 }
 UNITS = frozenset(_UNITS.values())
+CURRENCIES = frozenset(unit for unit in UNITS if re.fullmatch("[A-Z]{3}", unit))
 _MEASURES = UNITS.difference(_COUNTERS.split()) | {"개", "건", "명"}
 _SIGNS = {"영하": -1, "마이너스": -1, "-": -1, "영상": 1, "플러스": 1, "+": 1}
 _GRADES = {"초": "학년", "중": "학년", "고": "학년", "시즌": "시즌"}  # written before the number
@@ -90,7 +91,7 @@ class _Amount(NamedTuple):
 
 
 def read_quantity(passage: Passage) -> Value | None:
-    """Where a range is split into two entities, each gets its own end, with the unit that they share."""
+    """Read a number and its unit. Of a range that is two entities, each gets its end and the shared unit."""
     if outside := passage.follows(_OUTSIDE):
         passage = passage.moved(-len(outside[0]), len(passage.text))
     text = with_rough_counts(passage.text.replace("첫째", "1번째").replace("첫", "한"))
@@ -113,7 +114,7 @@ def read_quantity(passage: Passage) -> Value | None:
 
 
 def _amount(line: str, start: int, limit: int) -> _Amount | None:
-    """It may run past `limit`, the entity's end, only to reach a unit that we know."""
+    """Read the amount at `start`. It may run past `limit`, the entity's end, only to reach a known unit."""
     match = _WITH_KNOWN_UNIT.match(line, start)
     if match and match.start("unit") >= limit > start:
         # Outside the entity these are more often particles, or begin something else.
@@ -133,7 +134,7 @@ def _amount(line: str, start: int, limit: int) -> _Amount | None:
 
 
 def _may_count(match: re.Match[str]) -> bool:
-    """Any noun may follow digits. After a number in Hangul it needs a space: 세븐 is not three of 븐."""
+    """Tell whether an unknown noun is a unit. After a number in Hangul it needs a space, unlike 세븐."""
     numeral = match["numeral"]
     if not match["unit"] or any(map(str.isdecimal, numeral)):
         return True
