@@ -129,6 +129,13 @@ class WordList:
         fields = self.morphemes[start + 1 : end].decode().split("\t")
         return tuple(zip(fields[::2], fields[1::2], strict=True))
 
+    def dictionary_words(self) -> set[str]:
+        """The words that came from the dictionary, with verbs and adjectives in their forms with 다."""
+        standings = self.entries["standing"].astype(np.int64)
+        listed = np.flatnonzero((standings != UNLISTED) & ((standings - 1) % 3 == FROM_DICTIONARY))
+        firsts = (self.morphemes_of(entry)[0] for entry in listed.tolist())
+        return {form + "다" * conjugates(tag) for form, tag in firsts}
+
     def describe(
         self, spelling: str, morphemes: Sequence[Morpheme], fused: int, count: int, source: int
     ) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Find the words of a corpus that a pipeline does not know.
 
 A word shows itself by what is attached to it: a noun takes several different particles, and a verb several
-endings. The stems that do so are then checked against MeCab's dictionary and the pipeline's own reading.
+endings. The stems that do so are then checked against the dictionaries and the pipeline's own reading.
 """
 
 import math
@@ -20,6 +20,7 @@ from ..batching import batches
 from ..korean.mecab import DEFAULT_BINDING, parser
 from ..korean.particles import last_consonant
 from ..pipeline.morph import CrfMorphologizer
+from ..pipeline.morph_words import WordMorphologizer
 from ..pipeline.route import draft_texts
 
 _RUN = re.compile(r"[가-힣A-Za-z0-9]+")
@@ -39,16 +40,16 @@ _AFTER_CONSONANT = (
 _AFTER_VOWEL = "가 는 를 와 로 로서 로부터 랑 나 다 며 라 라고 라는 란 였다 네"
 _CASES = frozenset("의에을를이가과와으로한")  # how the particles begin that only a noun takes
 _VERB_ENDINGS = re.compile(r"게|[았었겠].+|는[다데]|습니다|더라|으?면|으?니까|네요?|지만")
+# A verb that MeCab reads as made of other words.
 _DERIVED_VERB = re.compile(
     r"^([안못잘더다]/MAG |\w\w+/(NNG|MAG) )?\w+/V\w+[ +]\S*E|XS[VA]|VCP|EP|E[CF] \w+/V"
-)  # as MeCab reads it
+)
 
 
 def _suffixes(particles: str) -> frozenset[str]:
     first = f"{_ANY} {particles}".split()
-    pairs = (
-        one + two for one in first if one[0] in "에과와으로까부한들씨님" for two in "는은도만의"
-    )  # 에서는
+    # Some take a second particle, as in 에서는.
+    pairs = (one + two for one in first if one[0] in "에과와으로까부한들씨님" for two in "는은도만의")
     titled = (title + case for title in "씨님들" for case in "이가을를과와에")
     return frozenset(("", *first, *pairs, *titled))
 
@@ -94,6 +95,9 @@ def find_words(nlp: Language, texts: Sequence[str], min_count: int = 5) -> list[
     parse = parser(getattr(nlp.tokenizer, "binding", DEFAULT_BINDING))
     morphs = [pipe for _, pipe in nlp.components if isinstance(pipe, CrfMorphologizer)]
     listed = {entry.word.replace(" ", "") for morph in morphs for entry in morph.user_words}
+    for morph in morphs:
+        if isinstance(morph, WordMorphologizer):
+            listed |= morph.model.shims[0].words.words.dictionary_words()  # type: ignore[attr-defined]
     candidates = {}
     for stem, candidate in _candidates(runs, min_count):
         if listed.isdisjoint((stem, stem + "다")) and not _in_dictionary(stem, candidate.is_verb, parse):
@@ -201,7 +205,10 @@ def _likely_tag(candidate: _Candidate) -> str:
         return Counter(whole).most_common(1)[0][0]
     doubts = sorted(map(_particles_needed, candidate.readings))
     is_noun = candidate.cases + (candidate.suffixes[""] > 1) >= doubts[len(doubts) // 2]
-    return "NNP" if is_noun and candidate.cases and 5 * candidate.spaced <= candidate.count else ""
+    if not (is_noun and candidate.cases and 5 * candidate.spaced <= candidate.count):
+        return ""
+    has_name = any(tag == "NNP" for reading in candidate.readings for _, tag in reading)
+    return "NNP" if candidate.entities or has_name else "NNG"
 
 
 def _particles_needed(reading: list[tuple[str, str]]) -> float:

@@ -54,3 +54,8 @@ def test_awkward_text_changes_nothing(nlp, hard_texts):
     texts = [unicodedata.normalize("NFD", line) for line in LINES] + hard_texts[:200]
     assert {"뭉그라핀", "킹받다"} <= {word.word for word in find_words(nlp, texts, 3)}
     assert find_words(nlp, []) == []
+
+
+def test_a_dictionary_word_is_not_new(nlp):
+    texts = ["첫사랑이 끝났다", "첫사랑을 잊었다", "첫사랑은 끝나면 아프다", "첫사랑의 날이 끝나게", "끝나네"]
+    assert find_words(nlp, texts, 3) == []
