@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import registry, types, typing
+from numba.core.imputils import user_function
 
 from .cache import KernelCache
 from .shortcuts import QuickCompiler
@@ -70,7 +71,7 @@ class Kernel(registry.CPUDispatcher):
             options = self.targetoptions | {"no_cpython_wrapper": True}
             compiler = type(self._compiler)(self.py_func, self.targetdescr, options, {}, QuickCompiler)
             part = self._parts[args] = compiler.compile(args, None)
-            self.targetctx.insert_user_function(part.fndesc, part.fndesc, [part.library])
+            self.targetctx._defns[part.fndesc].append(user_function(part.fndesc, [part.library]), args)
         name = self.py_func.__name__
         return typing.make_concrete_template(name, name, [self._parts[args].signature]), parameters, args, {}
 
