@@ -34,6 +34,7 @@ class Scores(NamedTuple):
     transitions: Floats  # (R, L)
     start: Floats  # (L,)
     end: Floats  # (R,)
+    sharpness: float = 1.0  # probabilities come from the scores times this
 
 
 class Sums(NamedTuple):
@@ -94,7 +95,7 @@ def viterbi(graph: Graph, scores: Scores, best: Floats, previous: Ints, path: In
     Returns where the nodes begin in `path`, and a sequence that has no path or -1.
     """
     starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
-    own, transitions, start, end = scores
+    own, transitions, start, end, _ = scores
     filled = len(path)
     for sequence in range(len(offsets) - 2, -1, -1):
         first, stop = offsets[sequence], offsets[sequence + 1]
@@ -130,7 +131,7 @@ def viterbi(graph: Graph, scores: Scores, best: Floats, previous: Ints, path: In
 def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
     """Fill `sums`, leaving each edge's marginal in `edges`. Returns a sequence that has no path, or -1."""
     starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
-    own, transitions, start, end = scores
+    own, transitions, start, end, sharpness = scores
     forward, edges, masses, marginals, log_partition = sums
     edge = 0
     for sequence in range(len(offsets) - 1):
@@ -143,10 +144,10 @@ def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
             low, high = end_offsets[position], end_offsets[position + 1]
             top, mass = -math.inf, 0.0
             if position == first:
-                top = start[column]
+                top = start[column] * sharpness
             elif own[node] != -math.inf:
                 for slot in range(low, high):
-                    value = forward[by_end[slot]] + transitions[right[by_end[slot]], column]
+                    value = forward[by_end[slot]] + transitions[right[by_end[slot]], column] * sharpness
                     if value > top or value != value:
                         top = value
                 if top != -math.inf:
@@ -154,7 +155,9 @@ def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
                         edges[edge] = mass = 1.0
                     else:
                         for slot in range(low, high):
-                            value = forward[by_end[slot]] + transitions[right[by_end[slot]], column]
+                            value = (
+                                forward[by_end[slot]] + transitions[right[by_end[slot]], column] * sharpness
+                            )
                             edges[edge + slot - low] = value - top
                         for lane in range(0, high - low, LANES):
                             shares = simd.exp(simd.load_first(edges, edge + lane, high - low - lane))
@@ -162,19 +165,21 @@ def forward_backward(graph: Graph, scores: Scores, sums: Sums) -> int:
                             mass += simd.total(shares)
                         top += math.log(mass)
                     edge += high - low
-            forward[node], masses[node] = top + own[node], mass
+            forward[node], masses[node] = top + own[node] * sharpness, mass
         top, mass, low, high = -math.inf, 0.0, end_offsets[stop], end_offsets[stop + 1]
         for slot in range(low, high):
-            value = forward[by_end[slot]] + end[right[by_end[slot]]]
+            value = forward[by_end[slot]] + end[right[by_end[slot]]] * sharpness
             if value > top or value != value:
                 top = value
         if top == -math.inf:
             return sequence
         for slot in range(low, high):
-            mass += math.exp(forward[by_end[slot]] + end[right[by_end[slot]]] - top)
+            mass += math.exp(forward[by_end[slot]] + end[right[by_end[slot]]] * sharpness - top)
         log_partition[sequence] = top = top + math.log(mass)
         for slot in range(low, high):
-            marginals[by_end[slot]] = math.exp(forward[by_end[slot]] + end[right[by_end[slot]]] - top)
+            marginals[by_end[slot]] = math.exp(
+                forward[by_end[slot]] + end[right[by_end[slot]]] * sharpness - top
+            )
     # From the last nodes back, each hands its marginal to its predecessors by their weights.
     for node in range(len(starts) - 1, -1, -1):
         if masses[node] != 0:
@@ -217,8 +222,8 @@ def run_probabilities(
             if not 0 <= node < len(starts) or (other >= 0 and ends[other] != starts[node]):
                 return run
             if other >= 0:
-                link = scores.transitions[right[other], left[node]]
-                log_share += forward[other] + link + scores.nodes[node] - forward[node]
+                gain = np.float64(scores.transitions[right[other], left[node]]) + scores.nodes[node]
+                log_share += forward[other] + gain * scores.sharpness - forward[node]
             probability, other = sums.marginals[node], node
         if log_share < 0:
             probability *= math.exp(log_share)
@@ -249,7 +254,7 @@ def _merge(others: Ints, steps: Floats, taken: Ints, row: int, ranked: Rankings)
 def list_viterbi(graph: Graph, scores: Scores, ranked: Rankings) -> None:
     """Fill the tables of `ranked`, which hold -inf, -1 and -1 at first."""
     starts, _, left, right, offsets, node_offsets, end_offsets, by_end = graph
-    own, transitions, start, end = scores
+    own, transitions, start, end, _ = scores
     steps, taken = np.empty(len(starts), np.float64), np.empty(len(starts), np.int32)
     for sequence in range(len(offsets) - 1):
         first, stop, closing = offsets[sequence], offsets[sequence + 1], len(starts) + sequence

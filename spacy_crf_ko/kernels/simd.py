@@ -17,6 +17,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
+CACHE_LINE = 64  # bytes
 BUCKET = 8  # 64-bit slots in a cache line
 ROW_BITS = 24  # a slot holds a key, and below it this many bits of a row's number
 STRIP = 32  # columns that `sum_strip` adds at a time

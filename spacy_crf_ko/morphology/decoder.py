@@ -1,5 +1,6 @@
 """From a lattice to tokens: what the word lattice and the syllable lattice share."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,106 +13,149 @@ from ..features.table import Floats
 from ..features.units import Units
 from ..kernels.compiling import kernel
 from ..kernels.simd import LANES
-from ..korean.analysis import Analysis, Offsets
+from ..korean.analysis import Analysis, Table
+from ..korean.tagset import SPACE_TAG, universal_pos
 from .dictionary import UserDictionary
-from .nodes import END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints, Nodes
-from .tokens import CONTINUING, Candidates, Path, TokenReader, Tokens
+from .nodes import CONTINUING_ROW, END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints, Nodes
+from .tokens import (
+    END_STEP,
+    FIRST_STEP,
+    KEY,
+    TOKEN_ROWS,
+    WHITESPACE_KEY,
+    Path,
+    Reading,
+    Texts,
+    TokenArrays,
+    Tokens,
+    cut_tokens,
+)
 
 Joins = tuple[Floats, Floats, Floats]  # the scores of transitions, of a text's start and of its end
-_NOT_AT_ALL = np.float32(0)
+_CACHED_READINGS = 50_000
 
 
 class Decoding(NamedTuple):
     tokens: Tokens
-    path: Path
+    path: Ints  # the nodes that `tokens.runs` count, and room to spare
 
 
 class Decoder:
     """Finds the best paths through a lattice, and reads their tokens. A subclass makes the lattice."""
 
+    slots: int  # the lattice's positions for each unit
+
     def __init__(self, tags: Sequence[str], dictionary: UserDictionary) -> None:
         self.dictionary = dictionary
-        self._reader = TokenReader(tags)
+        self._as_typed = {key: Reading.of((("", tag),)) for key, tag in enumerate(tags)}
+        self._as_typed[WHITESPACE_KEY] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
+        self._readings = dict(self._as_typed)
 
     def _set_joins(self, joins: Joins, temperature: float) -> None:
-        self._joins, self._sharpness = joins, np.float32(1 / temperature)
-        self._tempered = joins
-        if temperature != 1:
-            self._tempered = (
-                joins[0] * self._sharpness,
-                joins[1] * self._sharpness,
-                joins[2] * self._sharpness,
-            )
+        self._joins, self._sharpness = joins, 1 / temperature
+
+    def spell_out(self, table: Table, text: str, run: list[list[int]]) -> Reading:
+        """A token's reading, from the units, its whole text and the column of each of its nodes."""
+        raise NotImplementedError
 
     def decode(
-        self, analysis: Analysis, first: int, units: Units, candidates: Candidates, confident: bool = True
+        self, analysis: Analysis, first: int, units: Units, nodes: Nodes, confident: bool = True
     ) -> Decoding:
         """`units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0."""
-        room = len(units.values) + 1
-        path = Path(np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(room))
-        offsets, sharpness = units.offsets * candidates.slots, self._sharpness if confident else _NOT_AT_ALL
-        count, failed = _best_runs(
-            candidates.nodes, candidates.marks, offsets, self._joins, sharpness, self._tempered, path
-        )
-        if failed >= 0:
-            raise NoPathError(failed)
-        path = Path(path.nodes, path.runs, path.odds[:count])
-        return Decoding(self._reader.read(analysis, first, units, candidates, path), path)
+        texts = units.values, units.offsets, analysis.typed, analysis.bases[first:]
+        path, found = np.empty(len(units.values) + 1, np.int32), _room(units)
+        lattice = nodes.columns, nodes.scores, self.slots
+        count = _best_tokens(texts, lattice, self._joins, self._sharpness * confident, path, found)
+        if count < 0:
+            raise NoPathError(-1 - count)
+        return Decoding(self._tokens(analysis.texts, first, units, nodes, path, found), path)
 
-    def ranked(self, analysis: Analysis, candidates: Candidates, n: int) -> Iterator[tuple[Tokens, float]]:
+    def ranked(self, analysis: Analysis, nodes: Nodes, n: int) -> Iterator[tuple[Tokens, float]]:
         """The tokens and probability of each of the `n` best paths through one text."""
-        units, nodes = Units.of(analysis), candidates.nodes
-        lattice = nodes.lattice(units.offsets * candidates.slots)
-        scores = (nodes.scores * self._sharpness, *self._tempered)
+        units, texts = Units.of(analysis), (analysis.table, analysis.offsets, analysis.typed, analysis.bases)
+        lattice = nodes.lattice(units.offsets * self.slots)
+        scores = [part * np.float32(self._sharpness) for part in (nodes.scores, *self._joins)]
         (total,) = lattice.posterior(*scores).log_partition
         for steps, score in lattice.nbest(*scores, n)[0]:
-            runs = np.append(np.flatnonzero(candidates.marks[CONTINUING, steps] == 0), len(steps))
-            path = Path(steps, runs, np.zeros(len(runs) - 1))
+            runs = np.append(np.flatnonzero(nodes.columns[CONTINUING_ROW, steps] == 0), len(steps))
+            cut_tokens(
+                texts,
+                nodes.columns,
+                self.slots,
+                Path(steps, runs, np.zeros(len(runs) - 1)),
+                found := _room(units),
+            )
             yield (
-                self._reader.read(analysis, 0, units, candidates, path),
+                self._tokens(analysis.texts, 0, units, nodes, steps, found),
                 min(float(np.exp(score - total)), 1.0),
             )
 
+    def _tokens(
+        self, texts: Sequence[str], first: int, units: Units, nodes: Nodes, path: Ints, found: TokenArrays
+    ) -> Tokens:
+        """Spelling out morphemes needs Python, so each distinct token is spelled once and remembered."""
+        offsets, rows, confidences = found
+        bounds, known = offsets.tolist(), self._readings
+        if len(known) > _CACHED_READINGS:
+            known = self._readings = dict(self._as_typed)
+
+        def spelled(t: int, key: int) -> Reading:
+            steps = range(rows.item(FIRST_STEP, t), rows.item(END_STEP, t))
+            run = [nodes.columns[:, path.item(step)].tolist() for step in steps]
+            known[key] = self.spell_out(units.values, texts[first + bisect_right(bounds, t) - 1], run)
+            return known[key]
+
+        rows = rows[:, : bounds[-1]].copy()
+        readings = [known.get(key) or spelled(t, key) for t, key in enumerate(rows[KEY].tolist())]
+        return Tokens(offsets, rows, confidences[: bounds[-1]], readings)
+
+
+def _room(units: Units) -> TokenArrays:
+    size = len(units.values)
+    return (
+        np.empty(len(units.offsets), np.int64),
+        np.empty((TOKEN_ROWS, size), np.int64),
+        np.empty(size, np.float32),
+    )
+
 
 @kernel
-def _best_runs(
-    lattice: Nodes,
-    marks: Ints,
-    offsets: Offsets,
+def _best_tokens(
+    texts: Texts,
+    lattice: tuple[Ints, Floats, int],
     joins: Joins,
-    sharpness: np.float32,
-    tempered: Joins,
-    found: Path,
-) -> tuple[int, int]:
-    """Fill the path. Returns the number of runs, and a text that has no path or -1.
+    sharpness: float,
+    path: Ints,
+    found: TokenArrays,
+) -> int:
+    """Fill in the best path and its tokens. Returns their number, or -1 less a text that has no path.
 
     Through a `Lattice`, a sentence would take three times as long.
     """
-    (nodes, scores), (path, runs, odds), count = lattice, found, len(lattice.scores)
-    starts, ends = nodes[START_ROW][:count], nodes[END_ROW][:count]
-    left, right = nodes[LEFT_ROW][:count], nodes[RIGHT_ROW][:count]
+    (nodes, own, slots), unit_offsets = lattice, texts[1]
+    count, offsets = len(own), np.empty(len(unit_offsets), np.int64)
+    for text in range(len(offsets)):
+        offsets[text] = unit_offsets[text] * slots
+    starts, ends = nodes[START_ROW][:count], nodes[END_ROW]
     node_offsets, by_end = np.empty(len(offsets), np.int64), np.empty(count, np.int32)
     end_offsets = np.zeros(offsets[len(offsets) - 1] + 3, np.int32)
-    graph = Graph(starts, ends, left, right, offsets, node_offsets, end_offsets, by_end)
-    links = lattice_kernels.index_nodes(graph)[3]
-    forward, previous = np.empty(count, np.float64), np.empty(count, np.int32)
-    first, failed = lattice_kernels.viterbi(
-        graph, Scores(scores, joins[0], joins[1], joins[2]), forward, previous, path
+    graph = Graph(starts, ends, nodes[LEFT_ROW], nodes[RIGHT_ROW], offsets, node_offsets, end_offsets, by_end)
+    links, scores = (
+        lattice_kernels.index_nodes(graph)[3],
+        Scores(own, joins[0], joins[1], joins[2], sharpness),
     )
-    made = 0
+    forward, previous = np.empty(count, np.float64), np.empty(count, np.int32)
+    first, failed = lattice_kernels.viterbi(graph, scores, forward, previous, path)
+    runs, made = np.empty(len(path), np.int64), 0
     for step in range(len(path) - first):
         path[step] = node = path[first + step]
         runs[made] = step
-        made += step == 0 or not marks[CONTINUING, node]
-    runs[made] = len(path) - first
+        made += step == 0 or not nodes[CONTINUING_ROW, node]
+    runs[made], odds = len(path) - first, np.zeros(made, np.float64)
     if sharpness and failed < 0:
-        sharp, masses = np.empty(count, np.float32), np.empty(count, np.float32)
-        for node in range(count):
-            sharp[node] = scores[node] * sharpness
-        edges, marginals = np.empty(links + LANES, np.float32), np.zeros(count, np.float32)
-        sums = Sums(forward, edges, masses, marginals, np.empty(len(offsets), np.float64))
-        calibrated = Scores(sharp, tempered[0], tempered[1], tempered[2])
-        failed = lattice_kernels.forward_backward(graph, calibrated, sums)
+        edges, masses = np.empty(links + LANES, np.float32), np.empty(count, np.float32)
+        sums = Sums(forward, edges, masses, np.zeros(count, np.float32), np.empty(len(offsets), np.float64))
+        failed = lattice_kernels.forward_backward(graph, scores, sums)
         if failed < 0:
-            lattice_kernels.run_probabilities(graph, calibrated, sums, path, runs, odds[:made])
-    return made, failed
+            lattice_kernels.run_probabilities(graph, scores, sums, path, runs, odds)
+    return cut_tokens(texts, nodes, slots, Path(path, runs, odds), found) if failed < 0 else -1 - failed

@@ -26,8 +26,12 @@ Ints = NDArray[np.integer[Any]]  # int32
 Edges = NDArray[np.uint8]  # (N,) where a token must begin
 FREE, GUESSED_EDGE, FIXED_EDGE = range(3)  # a user word may lie across a guessed edge
 AT_USER_WORD = 4  # a flag beside those: a word's node will join here, so the path so far may be another
+IN_NAME = 8  # another: the unit is part of a person's name, each word of which is one proper noun
 NO_LABEL = -1  # of a break, and of a character without gold
 START_ROW, END_ROW, LEFT_ROW, RIGHT_ROW, LABEL_ROW = range(5)  # of `Nodes.columns`
+# More rows, for reading tokens: whether a node continues the token before it; two numbers that are equal for
+# equal morphemes; and its tag if its one form and its lemma are the text itself, or else -1.
+CONTINUING_ROW, HEAD_ROW, TAIL_ROW, PLAIN_TAG_ROW, NODE_ROWS = range(5, 10)
 MATCH_START, MATCH_END, MATCH_VARIANT = range(3)  # columns of a user dictionary's matches
 _NO_GOLD = np.empty(0, np.int32)
 
@@ -35,7 +39,7 @@ _NO_GOLD = np.empty(0, np.int32)
 class Nodes(NamedTuple):
     """M nodes, sorted by start. Each takes in the space after it."""
 
-    columns: Ints  # (5, M or more): start, end, left state, right state and label
+    columns: Ints  # (5 or NODE_ROWS, M or more): start, end, left state, right state, label and so on
     scores: Floats  # (M,)
 
     def lattice(self, offsets: Ints) -> Lattice:
@@ -171,11 +175,11 @@ def _list_nodes(
             farthest = max(farthest, reach[k])
 
         before, has_gold = 0, wanted < 0
-        floor = farthest - np.float32(2 * path_beam if edges[i] >= AT_USER_WORD else path_beam)
+        floor = farthest - np.float32(2 * path_beam if edges[i] & AT_USER_WORD else path_beam)
         for k in range(tried):
             label = candidates[first + np.uint64(near[k])]
             # A user word needs a way on, and so does the gold path where its next label is unknown.
-            way_on = (len(gold) > 0 or edges[i] >= AT_USER_WORD) and found[near[k]] == best_beginning
+            way_on = (len(gold) > 0 or edges[i] & AT_USER_WORD != 0) and found[near[k]] == best_beginning
             if reach[k] >= floor or label == wanted or way_on:
                 nodes[START_ROW, count], nodes[END_ROW, count], nodes[LABEL_ROW, count] = i, end, label
                 nodes[LEFT_ROW, count], nodes[RIGHT_ROW, count] = (

@@ -1,7 +1,5 @@
 """The syllable lattice: each character takes a label that says what it adds to the morphemes."""
 
-from functools import partial
-
 import numpy as np
 
 from ..crf.flat import Loss
@@ -13,7 +11,7 @@ from .decoder import Decoder
 from .inventory import AS_TYPED, CONTINUES, ENTRANCES, Inventory
 from .nodes import LEFT_ROW, NO_LABEL, Edges, Ints, Nodes, list_nodes, score_gradients
 from .syllable_words import SyllableWords
-from .tokens import Candidates, Reading, typed_form
+from .tokens import Reading, typed_form
 
 # How far below a character's best a label stays in the lattice: by its own score, and by its path's.
 _BEAMS, _WIDE_BEAMS = (7.0, 5.5), (14.0, 12.0)
@@ -21,6 +19,8 @@ _BEAMS, _WIDE_BEAMS = (7.0, 5.5), (14.0, 12.0)
 
 class SyllableDecoder(Decoder):
     """Makes a lattice from an emitter's scores for each character."""
+
+    slots = 1
 
     def __init__(self, inventory: Inventory) -> None:
         self._user_words = SyllableWords(inventory)
@@ -38,7 +38,7 @@ class SyllableDecoder(Decoder):
         both = np.vstack([table, table[-1:], closed])
         self._set_joins((both, table[-1], both[:, -1].copy()), temperature)
 
-    def candidates(self, units: Units, scores: Floats, edges: Edges, is_wide: bool = False) -> Candidates:
+    def candidates(self, units: Units, scores: Floats, edges: Edges, is_wide: bool = False) -> Nodes:
         table, transitions = units.values, self._trained[0]
         matches = self.dictionary.match(table, units.offsets, edges) if self.dictionary.variants else None
         nodes = list_nodes(
@@ -51,13 +51,14 @@ class SyllableDecoder(Decoder):
             np.divmod(nodes.columns[LEFT_ROW, : len(nodes.scores)], ENTRANCES),
         )
         plain_tags = np.where(self._as_typed[np.minimum(labels, len(self._as_typed) - 1)], tags, -1)
-        marks = np.array([(places == CONTINUES) & (labels != NO_LABEL), labels, plain_tags], np.int32)
-        return Candidates(nodes, marks, 1, partial(self._spell_out, table, nodes))
+        marks = [(places == CONTINUES) & (labels != NO_LABEL), labels, labels, plain_tags]
+        nodes = Nodes(np.array([*nodes.columns[:, : len(labels)], *marks], np.int32), nodes.scores)
+        return nodes
 
-    def _spell_out(self, table: Table, nodes: Nodes, text: str, run: list[int]) -> Reading:
+    def spell_out(self, table: Table, text: str, run: list[list[int]]) -> Reading:
         parts, entity = [], ("", "")
         inventory = self.inventory.labels
-        for start, end, _, _, index in nodes.columns[:, run].T.tolist():
+        for start, end, _, _, index, *_ in run:
             if index < len(inventory):
                 label = inventory[index]
             else:

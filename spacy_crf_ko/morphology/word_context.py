@@ -4,22 +4,33 @@ A node's sentence is the first pass's best path through that node. Its neighbour
 further off are features. Word vectors carry what is known of one word over to the words that are like it.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..features.table import Floats
 from ..kernels.arrays import Struct
-from ..kernels.compiling import inner_kernel, int64, lean_kernel
-from ..kernels.simd import prefetch
+from ..kernels.compiling import inner_kernel, int64, kernel
+from ..kernels.simd import CACHE_LINE, prefetch
 from ..kernels.tuple_hash import hashed
 from ..korean.analysis import FORM, GLYPH, PLACE, READING, TAG, WORD, Table
-from .nodes import END_ROW, LABEL_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints, Nodes
-from .tokens import CONTINUING, IDENTITY, PLAIN_TAG
+from .nodes import (
+    CONTINUING_ROW,
+    END_ROW,
+    HEAD_ROW,
+    LABEL_ROW,
+    LEFT_ROW,
+    PLAIN_TAG_ROW,
+    RIGHT_ROW,
+    START_ROW,
+    TAIL_ROW,
+    Ints,
+    Nodes,
+)
 from .word_letters import SLOTS
 from .word_list import NO_ENTRY, UNLISTED, Entries
 from .word_nodes import WordNodes
+from .word_tables import WordTables
 from .word_weights import Features, summed
 
 CONTEXT_SLOTS = 72
@@ -32,83 +43,70 @@ _UNIT = 127  # the length of a stored vector
 _LIKENESS_STEP = _UNIT * _UNIT // 10
 
 
-class SecondPass(NamedTuple):
-    """What the second pass scores with."""
-
-    entries: Entries
-    vectors: NDArray[np.int8]  # (V, D)
-    weights: NDArray[Any]
-    scale: np.float32
-    leanings: NDArray[Any]  # (words, VIEWS * D) for the first vectors' words, the sentences that they suit
-    leaning_scale: np.float32
-
-
 class Evidence(NamedTuple):
     """What the second pass saw: a row for each node in training, and otherwise two that take turns."""
 
     features: Features  # (rows, CONTEXT_SLOTS)
     views: Floats  # (rows, VIEWS * D)
 
-    @classmethod
-    def room(cls, rows: int, model: SecondPass) -> "Evidence":
-        rows, width = rows + _TURNS, model.leanings.shape[1]
-        return cls(np.zeros((rows, CONTEXT_SLOTS), np.uint32), np.zeros((rows, width), np.float32))
 
-
+@kernel
 def rescore(
-    model: SecondPass, table: Table, nodes: WordNodes, kept: Ints, evidence: Evidence
-) -> tuple[Nodes, Ints]:
-    """The lattice of the `kept` nodes with both passes' scores, and its `Candidates.marks`.
+    model: WordTables, table: Table, nodes: WordNodes, kept: Ints, found: Nodes, learns: bool
+) -> Evidence:
+    """Fill `found` with the `kept` nodes and both passes' scores. A label is an index into `nodes`."""
+    rows = _TURNS + len(kept) * learns
+    evidence = Evidence(
+        np.zeros((rows, CONTEXT_SLOTS), np.uint32), np.zeros((rows, model.leanings.shape[1]), np.float32)
+    )
+    _copy_nodes(model, nodes, kept, found)
+    _add_context(model, table, nodes, kept, evidence, found.scores)
+    return evidence
 
-    A label is an index into `nodes`.
-    """
-    lattice = Nodes(np.empty((5, len(kept)), np.int32), np.empty(len(kept), np.float32))
-    marks = np.empty((3, len(kept)), np.int32)
-    _rescore(model, table, nodes, kept, evidence, *lattice, marks)
-    return lattice, marks
+
+@inner_kernel
+def _copy_nodes(model: WordTables, nodes: WordNodes, kept: Ints, found: Nodes) -> None:
+    columns, scores = found
+    for k in range(len(kept)):
+        node = nodes[kept[k]]
+        head = model.entries[node.head]
+        columns[START_ROW, k], columns[END_ROW, k], columns[LABEL_ROW, k] = node.start, node.end, kept[k]
+        columns[LEFT_ROW, k], columns[RIGHT_ROW, k], scores[k] = node.left, node.right, node.score
+        columns[CONTINUING_ROW, k], columns[HEAD_ROW, k], columns[TAIL_ROW, k] = 0, node.head, node.tail
+        is_plain = head.as_typed and not (node.faults or node.start % SLOTS)
+        columns[PLAIN_TAG_ROW, k] = int64(head.tag) if is_plain else -1
+        prefetch(model.vectors, int64(head.vector) * model.vectors.shape[1])
 
 
-@lean_kernel
-def _rescore(
-    model: SecondPass,
-    table: Table,
-    nodes: WordNodes,
-    kept: Ints,
-    evidence: Evidence,
-    columns: Ints,
-    scores: Floats,
-    marks: Ints,
+@inner_kernel
+def _add_context(
+    model: WordTables, table: Table, nodes: WordNodes, kept: Ints, evidence: Evidence, scores: Floats
 ) -> None:
     # A node's weights are summed one turn late, which gives them time to arrive from memory.
     covered = waiting = waiting_row = waiting_count = 0
-    features = evidence.features
+    features, weights, width = evidence.features, model.context, model.leanings.shape[1]
     for k in range(len(kept)):
         node, row = nodes[kept[k]], k if len(features) > _TURNS else 1 - waiting_row
-        columns[START_ROW, k], columns[END_ROW, k], columns[LABEL_ROW, k] = node.start, node.end, kept[k]
-        columns[LEFT_ROW, k], columns[RIGHT_ROW, k], scores[k] = node.left, node.right, node.score
-        head = model.entries[node.head]
-        marks[CONTINUING, k], marks[IDENTITY, k] = 0, hashed((node.head, node.tail))
-        marks[PLAIN_TAG, k] = (
-            int64(head.tag) if head.as_typed and not (node.faults or node.start % SLOTS) else -1
-        )
         if covered > node.start or (k + 1 < len(kept) and nodes[kept[k + 1]].start == node.start):
+            vector = int64(model.entries[node.head].vector)
+            leans = 0 < vector < len(model.leanings)
+            for d in range(0, width * leans + 1, CACHE_LINE):
+                prefetch(model.leanings, vector * width + d)
             count = _describe_neighbours(model.entries, table, nodes, node, features, row)
-            vector = head.vector
-            prefetch(model.vectors, int64(vector) * model.vectors.shape[1])
             if vector:
                 count = _describe_sentence(model, nodes, node, evidence, row, count)
             for slot in range(count):
-                prefetch(model.weights, int64(features[row, slot]) & len(model.weights) - 1)
-            scores[waiting] += summed(model.weights, features, waiting_row, waiting_count) * model.scale
+                prefetch(weights, int64(features[row, slot]) & len(weights) - 1)
+            scores[waiting] += summed(weights, features, waiting_row, waiting_count) * model.context_scale
             waiting, waiting_row, waiting_count = k, row, count
-            if 0 < vector < len(model.leanings):
+            if leans:
                 leaning = np.float32(0)
-                for d in range(model.leanings.shape[1]):
+                for d in range(width):
                     leaning += np.float32(model.leanings[vector, d]) * evidence.views[row, d]
                 scores[k] += leaning * model.leaning_scale
         covered = max(covered, node.end)
     if waiting_count:
-        scores[waiting] += summed(model.weights, features, waiting_row, waiting_count) * model.scale
+        scores[waiting] += summed(weights, features, waiting_row, waiting_count) * model.context_scale
 
 
 @inner_kernel
@@ -202,27 +200,14 @@ def _describe_neighbours(
 
 
 @inner_kernel
-def _add_vector(
-    vector: NDArray[np.int8], share: np.float32, total: Floats, other: NDArray[np.int8]
-) -> np.float32:
-    """Add a share of the vector to `total`, and return its dot product with the `other`."""
-    product = np.float32(0)
-    for d in range(len(vector)):
-        total[d] += share * np.float32(vector[d])
-        product += np.float32(vector[d]) * np.float32(other[d])
-    return product
-
-
-@inner_kernel
 def _describe_sentence(
-    model: SecondPass, nodes: WordNodes, node: Struct, evidence: Evidence, row: int, count: int
+    model: WordTables, nodes: WordNodes, node: Struct, evidence: Evidence, row: int, count: int
 ) -> int:
     """Add the features of the content words around a node, and write the views of their vectors."""
-    features, views, vectors = evidence.features, evidence.views[row], model.vectors
+    features, views, vectors = evidence.features, evidence.views, model.vectors
     head, width = model.entries[node.head], model.vectors.shape[1]
-    own, nearest, around = vectors[head.vector], views[:width], views[width:]
-    for d in range(len(views)):
-        views[d] = 0
+    for d in range(VIEWS * width):
+        views[row, d] = 0
     for side in range(2):
         other, rank = node, 0
         for _ in range(_FARTHEST):
@@ -233,10 +218,12 @@ def _describe_sentence(
                 break
             if vector == 0:
                 continue
-            near, share = vectors[vector], np.float32(1 / _UNIT / (1.5 + rank / 3))
-            likeness = _add_vector(near, share, around, own)
-            if side + rank == 0:
-                _add_vector(near, np.float32(1 / _UNIT), nearest, own)
+            share, likeness = np.float32(1 / _UNIT / (1.5 + rank / 3)), np.float32(0)
+            for d in range(width):
+                views[row, width + d] += share * np.float32(vectors[vector, d])
+                likeness += np.float32(vectors[vector, d]) * np.float32(vectors[head.vector, d])
+            for d in range(width if side + rank == 0 else 0):
+                views[row, d] = np.float32(1 / _UNIT) * np.float32(vectors[vector, d])
             features[row, count] = hashed((30, node.word, other.word))
             features[row, count + 1] = hashed(
                 (31, head.tag, side, min(rank, 2), int64(likeness) // _LIKENESS_STEP)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.arrays import Structs
-from ..kernels.compiling import inner_kernel, int64, lean_kernel
+from ..kernels.compiling import inner_kernel, int64, kernel
 from ..kernels.simd import prefetch
 from ..kernels.tuple_hash import hashed
 from ..korean.analysis import (
@@ -34,10 +34,11 @@ from ..korean.analysis import (
 )
 from ..korean.cleaning import BREAK, DIGIT, FOREIGN, LETTER, LOWER, SYLLABLE, SYMBOL, UPPER
 from ..korean.hangul import FIRST_SYLLABLE, TAILS, VOWELS
-from ..korean.misspelling import WORD_END, junction_fixes, vowel_fixes
+from ..korean.misspelling import WORD_END
 from .nodes import AT_USER_WORD, FREE, Edges, Ints
-from .word_list import WordList, trigram_bit
-from .word_weights import Features, FirstPass, summed
+from .word_list import trigram_bit
+from .word_tables import WordTables
+from .word_weights import Features, summed
 
 SLOTS, CUT_SLOTS = 4, 3
 WAY = np.dtype(
@@ -64,13 +65,13 @@ class Letters(NamedTuple):
     features: Features  # (N, CUT_SLOTS) by which the gate judges a cut before a unit, or zeros
 
 
-def read_letters(words: WordList, model: FirstPass, table: Table, edges: Edges) -> Letters:
+@kernel
+def read_letters(model: WordTables, table: Table, edges: Edges) -> Letters:
     size, room = len(table), 4 * len(table) + _MOST_WAYS
     firsts, cuts = np.empty(size * SLOTS + 1, np.int32), np.empty(size + 1, np.uint8)
-    fixes = words.trigrams, words.syllables, vowel_fixes(), junction_fixes()
     while True:
         letters = Letters(firsts, np.empty(room, WAY), cuts, np.zeros((size, CUT_SLOTS), np.uint32))
-        if _read_letters(model, table, edges, *fixes, np.empty((2, SLOTS), np.int64), letters):
+        if _read_letters(model, table, edges, np.empty((2, SLOTS), np.int64), letters):
             return letters
         room *= 4
 
@@ -105,20 +106,11 @@ def _describe_cut(table: Table, unit: int, features: Features) -> None:
     )
 
 
-@lean_kernel
-def _read_letters(
-    model: FirstPass,
-    table: Table,
-    edges: Edges,
-    trigrams: NDArray[np.uint8],
-    syllables: NDArray[np.uint8],
-    vowels: Ints,
-    junctions: Ints,
-    leads: Ints,
-    letters: Letters,
-) -> bool:
+@inner_kernel
+def _read_letters(model: WordTables, table: Table, edges: Edges, leads: Ints, letters: Letters) -> bool:
     """Fill the `letters`, or return False if they don't fit. `leads` is room for two units' slots."""
     size, (firsts, ways, cuts, features), was_plain = len(table), letters, False
+    trigrams, vowels, junctions = model.trigrams, model.vowel_fixes, model.junction_fixes
     count, slots = 0, 1
     cuts[size] = MUST
     for unit in range(size):
@@ -128,11 +120,11 @@ def _read_letters(
         code, here, there = int64(table[unit, CHAR]), unit % 2, 1 - unit % 2
         goes_on = unit + 1 < size and table[unit + 1, CHAR_BACK] != 0 and table[unit + 1, KIND] == SYLLABLE
         if unit + _AHEAD < size:
-            ahead = table[unit + _AHEAD - 2 : unit + _AHEAD + 1]
-            prefetch(
-                trigrams,
-                trigram_bit(int64(ahead[0, CHAR]), int64(ahead[1, CHAR]), int64(ahead[2, CHAR])) >> 3,
+            later = unit + _AHEAD
+            bit = trigram_bit(
+                int64(table[later - 2, CHAR]), int64(table[later - 1, CHAR]), int64(table[later, CHAR])
             )
+            prefetch(trigrams, bit >> 3)
         is_doubtful = False
         if table[unit, KIND] == SYLLABLE and not table[unit, JOINED]:
             before = int64(table[unit - 1, CHAR]) if table[unit, CHAR_BACK] else 0
@@ -172,7 +164,7 @@ def _read_letters(
                     if meant_vowel < 0 or meant_tail < 0:
                         break
                     meant = (lead * _VOWELS + meant_vowel) * _TAILS + meant_tail
-                    if slot + v + j == 0 or not syllables[meant]:
+                    if slot + v + j == 0 or not model.syllables[meant]:
                         continue
                     after = 0
                     while after < next_slots and leads[there, after] != meant_lead:

@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.index import KeyIndex, Slots
+from ..features.index import KeyIndex
 from ..kernels.arrays import Structs
 from ..kernels.compiling import kernel
 from ..kernels.tuple_hash import hashed
@@ -87,15 +87,6 @@ def class_names(morphemes: Sequence[Morpheme], spelling: str) -> tuple[list[str]
         f"{last_tag} {shape}",
         last_tag,
     ]
-
-
-class Tables(NamedTuple):
-    """What the kernels need to find words."""
-
-    prefixes: Slots  # the keys of every spelling's every prefix
-    branches: Structs  # a BRANCH for each row of those, and one more
-    entries: Entries
-    open_tags: NDArray[np.int32]  # (kinds of character, some) the entries of unlisted words, then 0
 
 
 @dataclass

@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 
 from ..features.table import Floats
+from ..kernels.arrays import Ints
+from ..korean.misspelling import junction_fixes, vowel_fixes
 from .word_context import VIEWS
-from .word_list import WordList
+from .word_list import NO_ENTRY, WordList
+from .word_tables import WordTables
 from .word_weights import ClassTransitions, Weights
 
 _PARTS = ("gate", "quick", "context", "leanings")
+_PROPER_NOUN = "NNP"
 _STEP = 0.04  # finished weights are multiples of this, which makes most of them zero
 _TRANSITION_SHARE, _LEANING_SHARE = 0.4, 1.0  # of the learning rate
 
@@ -52,6 +56,29 @@ class WordModel:
             2 * tags[name.partition(" ")[0]] + opens for name in self.words.left_classes for opens in (0, 1)
         ]
         return ClassTransitions(rows, columns)
+
+    @cached_property
+    def _families(self) -> Ints:
+        return np.array([ord(name[:1] or " ") for name in self.words.left_classes], np.int32)
+
+    def tables(self) -> WordTables:
+        """The present arrays, with no user words. `thaw` and `compact` replace some of them."""
+        words = self.words
+        return WordTables(
+            *(words.index.slots, words.branches, words.entries, np.zeros(0, np.float32), words.open_tags),
+            words.tags.index(_PROPER_NOUN) + 1 if _PROPER_NOUN in words.tags else NO_ENTRY,
+            *(
+                self._families,
+                words.vectors,
+                words.trigrams,
+                words.syllables,
+                vowel_fixes(),
+                junction_fixes(),
+            ),
+            self.transitions,
+            *(self.gate.values, self.gate.scale, self.quick.values, self.quick.scale),
+            *(self.context.values, self.context.scale, self.leanings.values, self.leanings.scale),
+        )
 
     def thaw(self) -> None:
         for part in _PARTS:

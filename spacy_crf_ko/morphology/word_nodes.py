@@ -4,24 +4,35 @@ Most spellings that match make no sense where they stand. A *gate*, which is a l
 features, turns those away at once, and no search starts where only they would end.
 """
 
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..features.index import find_row, home_bucket
-from ..kernels.arrays import Struct, Structs
-from ..kernels.compiling import inner_kernel, int64, lean_kernel
-from ..kernels.simd import BUCKET, prefetch
+from ..features.templates import Keys
+from ..kernels.arrays import Bools, Struct, Structs
+from ..kernels.compiling import inner_kernel, int64, kernel
+from ..kernels.simd import BUCKET, match_in_bucket, prefetch
 from ..korean.analysis import CHAR, CHAR_AHEAD, FIRST, KIND, ONLY, PART, PLACE, TAG, Table
 from ..korean.cleaning import BREAK, EMOJI, SYLLABLE
 from ..korean.hashing import EMPTY_HASH, hash_text, mixed
-from .nodes import AT_USER_WORD, MATCH_END, MATCH_START, MATCH_VARIANT, Edges, Ints, node_end, opens_word
+from .nodes import (
+    AT_USER_WORD,
+    IN_NAME,
+    MATCH_END,
+    MATCH_START,
+    MATCH_VARIANT,
+    Edges,
+    Ints,
+    node_end,
+    opens_word,
+)
 from .word_features import FAULT_BITS, GATE_SLOTS, QUICK_SLOTS, describe_for_gate, describe_fully
 from .word_letters import MUST, NEVER, SLOTS, Letters, run_kind
-from .word_list import NO_ENTRY, Tables, longer_prefix, onward_bit
-from .word_weights import Features, FirstPass, summed
+from .word_list import NO_ENTRY, longer_prefix, onward_bit
+from .word_tables import WordTables
+from .word_weights import Features, summed
 
 NODE = np.dtype(
     [
@@ -48,69 +59,61 @@ WordNodes: TypeAlias = Structs
 NO_NODE = 0  # the first node, which is a break outside every text
 # A search's state: the key of the prefix read so far, where it has got to, and the stem if it is in a tail.
 _STEP = np.dtype([("key", "<i8"), ("position", "<i4"), ("head", "<i4"), ("faults", "<u4")], align=True)
-_AHEAD = 2  # units
+_FETCHED_UNITS, _FETCHED_LENGTH = 128, 4
 _DEEPEST = 2048
 _MOST_AT_ONCE = 1024  # nodes that start at one unit
 # In characters, or in runs such as ㅋㅋ: of an unlisted word after a space, inside a word, and of symbols.
 _LONGEST, _LONGEST_INSIDE, _LONGEST_SYMBOL = 10, 5, 3
 _LAST_WAY = 4.0  # where every path passes, the gate lets in nodes that trail the best one by this much
 _FIRST_RARE_TAG = 2  # in `open_tags`. The tags from here on need a boundary that MeCab sees too.
+_OPEN_MECAB_TAGS = tuple(map(hash_text, ("NNG", "NNP", "MAG", "IC", "XR", "UNKNOWN")))
 
 
-class UserMatches(NamedTuple):
-    """Where the user's words stand in a batch."""
+class Batch(NamedTuple):
+    """A batch's units, and the ways to read them."""
 
-    rows: Ints  # (matches, 3) first unit, end unit and variant, sorted by first unit
-    first_entry: int  # that of variant 0
-
-
-@cache
-def _open_mecab_tags() -> NDArray[np.uint32]:
-    return np.array([hash_text(tag) for tag in ("NNG", "NNP", "MAG", "IC", "XR", "UNKNOWN")], np.uint32)
+    table: Table
+    edges: Edges
+    letters: Letters
+    matches: Ints  # (matches, 3) a user word's first unit, end unit and variant, sorted by first unit
 
 
-def list_word_nodes(
-    words: Tables, model: FirstPass, table: Table, edges: Edges, letters: Letters, users: UserMatches
-) -> tuple[WordNodes, Features]:
+class _Scratch(NamedTuple):
+    steps: Structs  # a stack of _STEP
+    reached: Bools  # by position, whether a node ends there
+    keys: Keys  # of the prefixes that are being fetched
+
+
+@kernel
+def list_word_nodes(model: WordTables, batch: Batch) -> tuple[WordNodes, Features]:
     """The scored nodes that a path from the start can reach, sorted by start, after the one called NO_NODE.
 
     Their features come with them, a row for each.
     """
-    is_open, steps = model.gate_floor == -np.inf, np.empty(_DEEPEST, _STEP)
-    room = (12 if is_open else 4) * len(table) + _MOST_AT_ONCE + 1
+    steps, keys = np.empty(_DEEPEST, _STEP), np.empty(_FETCHED_UNITS * _FETCHED_LENGTH, np.uint64)
+    room = (12 if model.gate_floor == -np.inf else 4) * len(batch.table) + _MOST_AT_ONCE + 1
     while True:
-        nodes, reached = np.empty(room, NODE), np.zeros(len(letters.firsts), np.bool_)
-        features = np.empty((room, QUICK_SLOTS), np.uint32)
-        batch = (table, edges, letters, users, _open_mecab_tags())
-        if count := _list_nodes(words, model, *batch, steps, reached, nodes, features):
+        nodes, features = np.empty(room, NODE), np.empty((room, QUICK_SLOTS), np.uint32)
+        scratch = _Scratch(steps, np.zeros(len(batch.letters.firsts), np.bool_), keys)
+        if count := _list_nodes(model, batch, scratch, nodes, features):
             return nodes[:count], features[:count]
         room *= 4
 
 
-@lean_kernel
+@inner_kernel
 def _list_nodes(
-    words: Tables,
-    model: FirstPass,
-    table: Table,
-    edges: Edges,
-    letters: Letters,
-    users: UserMatches,
-    open_mecab_tags: NDArray[np.uint32],
-    steps: Structs,
-    reached: NDArray[np.bool_],
-    nodes: WordNodes,
-    features: Features,
+    model: WordTables, batch: Batch, scratch: _Scratch, nodes: WordNodes, features: Features
 ) -> int:
     """Returns the number of nodes, or 0 if they don't fit."""
-    entries, cuts = words.entries, letters.cuts
+    (table, edges, letters, matches), (steps, reached, keys), entries = batch, scratch, model.entries
     _set(nodes[NO_NODE], 0, 0, NO_ENTRY, NO_ENTRY, 0)
     for slot in range(QUICK_SLOTS):
         features[NO_NODE, slot] = 0
     count, match, farthest, reached[0] = 1, 0, 0, True
     for start in range(len(table) * SLOTS):
         unit, first = start // SLOTS, count
-        if start % SLOTS == 0:
-            _fetch_prefixes(words, table, unit + _AHEAD)
+        if start % (_FETCHED_UNITS * SLOTS) == 0:
+            _fetch_words(model, table, letters.cuts, unit, keys)
         if not reached[start]:
             continue
         if count + _MOST_AT_ONCE > len(nodes):
@@ -120,27 +123,30 @@ def _list_nodes(
             count += 1
         else:
             depth = _push(steps, 0, 0, start, NO_ENTRY, 0)
-            while match < len(users.rows) and users.rows[match, MATCH_START] <= unit:
-                head, end = (
-                    users.first_entry + users.rows[match, MATCH_VARIANT],
-                    users.rows[match, MATCH_END] * SLOTS,
-                )
-                if users.rows[match, MATCH_START] * SLOTS == start and count - first < _MOST_AT_ONCE // 2:
+            while match < len(matches) and matches[match, MATCH_START] <= unit:
+                head = len(entries) - len(model.user_weights) + matches[match, MATCH_VARIANT]
+                end = matches[match, MATCH_END] * SLOTS
+                if matches[match, MATCH_START] * SLOTS == start and count - first < _MOST_AT_ONCE // 2:
                     if entries[head].fused:
-                        depth = _push(steps, depth, longer_prefix(0, entries[head].fused), end, head, 0)
-                    elif cuts[end // SLOTS] != NEVER:
+                        depth = _push(
+                            steps, depth, longer_prefix(0, int64(entries[head].fused)), end, head, 0
+                        )
+                    elif letters.cuts[end // SLOTS] != NEVER:
                         _set(nodes[count], start, end, head, NO_ENTRY, 0)
                         count += 1
                 match += 1
-            count = _add_listed(words, letters, steps, depth, start, nodes, count)
-            if start % SLOTS == 0:
-                count = _add_unlisted(words, table, edges, cuts, open_mecab_tags, unit, nodes, first, count)
+            if edges[unit] & IN_NAME and _set_name(model, batch, unit, nodes[count]):
+                count += start % SLOTS == 0
+            else:
+                count = _add_listed(model, letters, steps, depth, start, nodes, count)
+                if start % SLOTS == 0:
+                    count = _add_unlisted(model, batch, unit, nodes, first, count)
         best = np.float32(-np.inf)
         for index in range(first, count):
             node = nodes[index]
             head, tail = entries[node.head], entries[node.tail if node.tail else node.head]
             node.stop = node.end // SLOTS
-            node.end += (node_end(table, node.stop) - node.stop) * SLOTS
+            node.end += (node_end(table, int64(node.stop)) - node.stop) * SLOTS
             node.word ^= head.word
             node.last = tail.last if head.standing else node.word
             node.left, node.right = 2 * head.left + opens_word(table, unit), tail.right
@@ -152,10 +158,8 @@ def _list_nodes(
         for index in range(first, found):
             node = nodes[index]
             following = node.stop - 1 + int64(table[node.stop - 1, CHAR_AHEAD])
-            is_needed = (
-                edges[unit] >= AT_USER_WORD or edges[following] >= AT_USER_WORD
-            )  # by a user word's path
-            if node.score >= floor or is_needed or node.head == NO_ENTRY:
+            meets_user_word = (edges[unit] | edges[following]) & AT_USER_WORD
+            if node.score >= floor or meets_user_word or node.head == NO_ENTRY:
                 for slot in range(QUICK_SLOTS):
                     features[count, slot] = features[index, slot] if slot < GATE_SLOTS and node.head else 0
                 reached[node.end], farthest = True, max(farthest, node.end if node.end % SLOTS == 0 else 0)
@@ -166,17 +170,29 @@ def _list_nodes(
         if nodes[index].head:
             describe_fully(entries, table, nodes[index], features, index)
     for index in range(1, count):
-        nodes[index].score = summed(model.weights, features, index, QUICK_SLOTS) * model.scale
+        nodes[index].score = summed(model.quick, features, index, QUICK_SLOTS) * model.quick_scale
     return count
 
 
 @inner_kernel
-def _fetch_prefixes(words: Tables, table: Table, unit: int) -> None:
-    """Start loading what the search from this unit will look up."""
-    key = 0
-    for following in range(unit, min(unit + _AHEAD, len(table))):
-        key = longer_prefix(key, int64(table[following, CHAR]))
-        prefetch(words.prefixes, home_bucket(words.prefixes, np.uint64(key)) * BUCKET)
+def _fetch_words(model: WordTables, table: Table, cuts: NDArray[np.uint8], first: int, keys: Keys) -> None:
+    """Load the words that begin in the next units all at once, where a search would wait for each in turn."""
+    count = 0
+    for unit in range(first, min(first + _FETCHED_UNITS, len(table) - _FETCHED_LENGTH)):
+        key, is_wanted = 0, (cuts[unit] != NEVER) & (table[unit, KIND] > BREAK)
+        for following in range(unit, unit + _FETCHED_LENGTH):
+            keys[count] = key = longer_prefix(key, int64(table[following, CHAR]))
+            count += is_wanted
+            is_wanted &= cuts[following + 1] != MUST
+    for k in range(count):
+        prefetch(model.prefixes, home_bucket(model.prefixes, keys[k]) * BUCKET)
+    for k in range(count):
+        keys[k] = row = match_in_bucket(
+            model.prefixes, home_bucket(model.prefixes, keys[k]) * BUCKET, keys[k]
+        )
+        prefetch(model.branches, row)
+    for k in range(count):
+        prefetch(model.entries, model.branches[keys[k]].first)
 
 
 @inner_kernel
@@ -194,7 +210,7 @@ def _push(steps: Structs, depth: int, key: int, position: int, head: int, faults
 
 @inner_kernel
 def _add_listed(
-    words: Tables,
+    model: WordTables,
     letters: Letters,
     steps: Structs,
     depth: int,
@@ -211,15 +227,15 @@ def _add_listed(
         cut = letters.cuts[position // SLOTS]
         onward = -1
         if key:
-            row = find_row(words.prefixes, np.uint64(key))
+            row = find_row(model.prefixes, np.uint64(key))
             if row == 0:
                 continue
-            onward = int64(words.branches[row].onward)
-            for entry in range(words.branches[row].first, words.branches[row + 1].first):
-                fused = int64(words.entries[entry].fused)
+            onward = int64(model.branches[row].onward)
+            for entry in range(model.branches[row].first, model.branches[row + 1].first):
+                fused = int64(model.entries[entry].fused)
                 if fused:
                     depth = _push(steps, depth, longer_prefix(0, fused), position, entry, faults)
-                elif cut != NEVER and count < full and not (faults and words.entries[entry].is_name):
+                elif cut != NEVER and count < full and not (faults and model.entries[entry].is_name):
                     _set(nodes[count], start, position, head if head else entry, entry if head else 0, faults)
                     count += 1
             if cut == MUST:
@@ -243,33 +259,38 @@ def _mecab_cuts(table: Table, unit: int) -> bool:
 
 
 @inner_kernel
+def _set_name(model: WordTables, batch: Batch, unit: int, node: Struct) -> bool:
+    """Make the node a proper noun up to the end of this word of a name. False if a user word is in the way."""
+    table, cuts, form, end = batch.table, batch.letters.cuts, EMPTY_HASH, unit
+    while end == unit or cuts[end] != MUST:
+        if table[end, KIND] != SYLLABLE:
+            break
+        if end > unit and batch.edges[end] & AT_USER_WORD:
+            return False
+        form, end = mixed(form, int64(table[end, CHAR])), end + 1
+    _set(node, unit * SLOTS, end * SLOTS, model.name_entry, NO_ENTRY, 0)
+    node.word = form
+    return end > unit and cuts[end] != NEVER and model.name_entry != NO_ENTRY
+
+
+@inner_kernel
 def _add_unlisted(
-    words: Tables,
-    table: Table,
-    edges: Edges,
-    cuts: NDArray[np.uint8],
-    open_mecab_tags: NDArray[np.uint32],
-    unit: int,
-    nodes: WordNodes,
-    first: int,
-    count: int,
+    model: WordTables, batch: Batch, unit: int, nodes: WordNodes, first: int, count: int
 ) -> int:
     """Add words that the list lacks. The listed ones from this unit are nodes[first:count].
 
     Hangul is tried at any length after a space, and inside a word only between MeCab's boundaries.
     """
+    table, edges, cuts = batch.table, batch.edges, batch.letters.cuts
     kind, listed = run_kind(table, unit), count
     is_free = kind != SYLLABLE or cuts[unit] == MUST or table[unit - 1, KIND] != SYLLABLE
-    is_open = False
-    if not is_free and _mecab_cuts(table, unit):
-        for tag in open_mecab_tags:
-            is_open |= table[unit, TAG] == tag
+    is_open = not is_free and _mecab_cuts(table, unit) and table[unit, TAG] in _OPEN_MECAB_TAGS
     has_way_on = False
     for index in range(first, listed):
         has_way_on |= nodes[index].end % SLOTS == 0
     longest = _LONGEST_SYMBOL if kind != SYLLABLE else _LONGEST if is_free else _LONGEST_INSIDE
     longest = 1 if kind == EMOJI else longest
-    if has_way_on and not (is_free or is_open or edges[unit] >= AT_USER_WORD):
+    if has_way_on and not (is_free or is_open or edges[unit] & AT_USER_WORD):
         return count
     form, end = EMPTY_HASH, unit
     for _ in range(longest):
@@ -278,19 +299,19 @@ def _add_unlisted(
             form, end = mixed(form, int64(table[end, CHAR])), end + 1
         closes = cuts[end] == MUST or run_kind(table, end) != kind
         agrees = closes or _mecab_cuts(table, end)
-        if is_free or (is_open and agrees) or not has_way_on or (not closes and edges[end] >= AT_USER_WORD):
+        if is_free or (is_open and agrees) or not has_way_on or (not closes and edges[end] & AT_USER_WORD):
             taken, is_common = 0, False
             for index in range(first, listed):
                 node = nodes[index]
                 if node.end == end * SLOTS and not node.faults:
-                    taken |= 1 << words.entries[node.head].tag % 63
-                    is_common |= words.entries[node.head].is_common != 0
-            for rank in range(words.open_tags.shape[1]):
-                head = words.open_tags[kind, rank]
+                    taken |= 1 << model.entries[node.head].tag % 63
+                    is_common |= model.entries[node.head].is_common != 0
+            for rank in range(model.open_tags.shape[1]):
+                head = model.open_tags[kind, rank]
                 is_spare = taken or not (is_free and agrees and end > unit + 1)
                 if head == NO_ENTRY or is_common or (rank >= _FIRST_RARE_TAG and is_spare):
                     break
-                if not taken >> words.entries[head].tag % 63 & 1:
+                if not taken >> model.entries[head].tag % 63 & 1:
                     _set(nodes[count], unit * SLOTS, end * SLOTS, int64(head), NO_ENTRY, 0)
                     nodes[count].word = form
                     count += 1

@@ -1,16 +1,14 @@
 """The first pass over a word lattice: keep the nodes whose best path is near the best of all."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ..features.table import Floats
 from ..kernels.arrays import Bools
-from ..kernels.compiling import inner_kernel, int64, lean_kernel
+from ..kernels.compiling import inner_kernel, int64, kernel
 from .nodes import Ints
 from .word_letters import SLOTS
 from .word_list import NO_ENTRY
 from .word_nodes import NO_NODE, WordNodes
+from .word_tables import WordTables
 
 _ENDING, _STARTING = range(2)
 _MOST_SURVIVORS = 64  # of the nodes that end at one position
@@ -21,46 +19,31 @@ _ALLOWANCE, _BONUS = (0.0, 0.0, 2.0, 14.0, 28.0, 1000.0), (0.0, 0.5, 2.0, 2.0, 2
 _PREVAILS, _LONG = 4.0, 4
 
 
-class Joining(NamedTuple):
-    """What a path scores beside its nodes."""
-
-    transitions: Floats  # (right classes, 2 * left classes), where class 0 is a break or the text's edge
-    first_user: int  # the first entry that is a user word's
-    user_weights: Floats
-    families: Ints  # by left class: the first letter of its tag
-
-
-class Beams(NamedTuple):
-    """How far a node may trail the best one that ends with it, and how far its best path the best of all."""
-
-    position: float
-    path: float
-
-
-def prune(model: Joining, offsets: Ints, nodes: WordNodes, beams: Beams, gold: Bools) -> Ints:
+@kernel
+def prune(model: WordTables, offsets: Ints, nodes: WordNodes, gold: Bools) -> Ints:
     """Link each node to its best neighbours, and return the indices of those to keep.
 
     In training, `gold` is (M,) flags of the nodes that must be kept. Otherwise it is empty.
     """
-    lists, kept = np.zeros((2, offsets[-1] * SLOTS + 1), np.int32), np.empty(len(nodes), np.int32)
-    return kept[
-        _prune(model, offsets, nodes, beams, gold, lists, np.empty(_MOST_SURVIVORS, np.int64), kept) :
-    ]
+    lists = np.zeros((2, offsets[len(offsets) - 1] * SLOTS + 1), np.int32)
+    survivors, kept = np.empty(_MOST_SURVIVORS, np.int64), np.empty(len(nodes), np.int32)
+    return kept[_prune(model, offsets, nodes, gold, lists, survivors, kept) :]
 
 
 @inner_kernel
-def _best_ending(model: Joining, nodes: WordNodes, index: int) -> float:
+def _best_ending(model: WordTables, nodes: WordNodes, index: int) -> float:
     """The best score among the list of nodes from `index` on, once the user's words have had their help."""
+    first_user = len(model.entries) - len(model.user_weights)
     best, listed, leader, has_users = -np.inf, index, index, False
     while index != NO_NODE:
-        has_users |= nodes[index].head >= model.first_user
+        has_users |= nodes[index].head >= first_user
         leader = index if nodes[index].forward > best else leader
         best = max(best, nodes[index].forward)
         index = nodes[index].rival
     unhelped, rival = best, nodes[leader]
     while has_users and listed != NO_NODE:
         node = nodes[listed]
-        if node.head >= model.first_user:
+        if node.head >= first_user:
             size = node.stop - node.start // SLOTS
             length = min(size, len(_BONUS) - 1)
             family, rival_family = model.families[node.left // 2], model.families[rival.left // 2]
@@ -70,7 +53,7 @@ def _best_ending(model: Joining, nodes: WordNodes, index: int) -> float:
                 + _BONUS[length] * size
             )
             lift += _PREVAILS if is_akin or size >= _LONG else 0
-            lift += model.user_weights[node.head - model.first_user]
+            lift += model.user_weights[node.head - first_user]
             node.score += lift
             node.forward += lift
             best = max(best, node.forward)
@@ -78,16 +61,9 @@ def _best_ending(model: Joining, nodes: WordNodes, index: int) -> float:
     return best
 
 
-@lean_kernel
+@inner_kernel
 def _prune(
-    model: Joining,
-    offsets: Ints,
-    nodes: WordNodes,
-    beams: Beams,
-    gold: Bools,
-    lists: Ints,
-    survivors: Ints,
-    kept: Ints,
+    model: WordTables, offsets: Ints, nodes: WordNodes, gold: Bools, lists: Ints, survivors: Ints, kept: Ints
 ) -> int:
     """Fills `kept` from its end, and returns where it begins.
 
@@ -106,7 +82,7 @@ def _prune(
             node = nodes[index]
             if node.start != position:
                 position, alive, other = node.start, 0, int64(lists[_ENDING, node.start])
-                floor = _best_ending(model, nodes, other) - beams.position
+                floor = _best_ending(model, nodes, other) - model.position_beam
                 while other != NO_NODE:
                     if nodes[other].forward >= floor or (learns and gold[other]):
                         survivors[alive] = other
@@ -140,7 +116,7 @@ def _prune(
                     if score > node.backward:
                         node.backward, node.after = score, other
                     other = int64(rival.rival)
-            if node.forward + node.backward >= total - beams.path or (learns and gold[index]):
+            if node.forward + node.backward >= total - model.path_beam or (learns and gold[index]):
                 node.rival, lists[_STARTING, node.start] = lists[_STARTING, node.start], index
                 if node.head == NO_ENTRY:  # no context reaches across a break
                     node.before = node.after = NO_NODE

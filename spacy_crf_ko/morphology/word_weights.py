@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,16 +23,6 @@ def packed(array: NDArray[Any]) -> bytes:
     """For `zlib.decompress`. Only runs of zeros repeat, and a search for more takes seconds."""
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
     return packer.compress(array.tobytes()) + packer.flush()
-
-
-class FirstPass(NamedTuple):
-    """The weights of the gate and of the first pass, and what a stored one is worth."""
-
-    gate: NDArray[Any]
-    gate_scale: np.float32
-    gate_floor: float  # the log odds that a node needs. At minus infinity the gate is open.
-    weights: NDArray[Any]
-    scale: np.float32
 
 
 class Weights:

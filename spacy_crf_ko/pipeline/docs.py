@@ -17,7 +17,7 @@ from ..features.units import KOREAN, Units
 from ..kernels.arrays import offsets_of
 from ..kernels.compiling import lean_kernel
 from ..korean.analysis import Analysis, Layout, Offsets
-from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens, places_of_none
+from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens
 from ..sentences.lines import analyse_laid_out
 from .draft import Draft, Mention
 from .extensions import (
@@ -225,14 +225,14 @@ class DocWriter:
             for reading in dict(zip(map(id, readings), readings, strict=True)).values():
                 add(reading.tag)
                 add(reading.lemma)
-        packed = list(map(known.get, map(id, readings)))
-        for t in places_of_none(packed):
-            reading = readings[t]
-            if id(reading) not in known:
-                kept.append(reading)  # or another object could come to have its id
-                known[id(reading)] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
-            packed[t] = known[id(reading)]
-        return np.frombuffer(bytearray().join(packed), np.uint64).reshape(-1, 3)  # type: ignore[arg-type]
+
+        def hashed(reading: Reading) -> bytes:
+            kept.append(reading)  # or another object could come to have its id
+            known[id(reading)] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
+            return known[id(reading)]
+
+        packed = [known.get(id(reading)) or hashed(reading) for reading in readings]
+        return np.frombuffer(bytearray().join(packed), np.uint64).reshape(-1, 3)
 
 
 def add_entities(doc: Doc, text: str, found: Iterable[tuple[Any, ...]], rest_outside: bool = False) -> None:

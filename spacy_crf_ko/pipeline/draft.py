@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 
 from ..features.units import Units
 from ..kernels.arrays import Bools, offsets_of
-from ..kernels.compiling import lean_kernel
+from ..kernels.compiling import inner_kernel
 from ..korean.analysis import START, Analysis, Layout, Offsets, Table
 from ..korean.cleaning import code_points
 from ..korean.hashing import Codes
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.mecab_tokens import mecab_tokens
-from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, Edges
+from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, IN_NAME, Edges
 from ..morphology.tokens import SENTENCE_START, Longs, Tokens
 from ..sentences.lines import analyse_laid_out
 from ..sentences.marking import mark_sentences, mend_split_words
 from ..sentences.unwrapping import Unwrapped
 
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
+_PERSON = "PS"
+_SURE = 0.7  # the least confidence of a person who overrules the morphology
 
 
 class Mention(NamedTuple):
@@ -120,16 +122,22 @@ class Draft:
                 taken[slice(*units.covering(text, entity.start, entity.end))] = True
         return taken
 
-    def edges(self) -> Edges:
-        """(N,) where a token must begin, to fit the entities, the spans and the `cuts`."""
+    def edges(self, marks_names: bool = False) -> Edges:
+        """(N,) where a token must begin, to fit the entities, the spans and the `cuts`.
+
+        With `marks_names`, the units of the people that a model is sure of are also flagged IN_NAME.
+        """
         places: list[int] = []
-        for group in (self.entities, *self.spans.values()):
-            for text, mentions in enumerate(group):
-                for mention in mentions:
-                    edge = GUESSED_EDGE if mention.guessed else FIXED_EDGE
-                    places += text, mention.start, edge, text, mention.end, edge
-        for cut in self.cuts:
-            places += *cut, FIXED_EDGE
+        for text, entities in enumerate(self.entities):
+            for start, end, label, confidence, guessed, _ in entities:
+                is_name = marks_names and guessed and label == _PERSON and (confidence or 0) >= _SURE
+                places += text, start, end, GUESSED_EDGE if guessed else FIXED_EDGE, IN_NAME if is_name else 0
+        for group in self.spans.values():
+            for text, spans in enumerate(group):
+                for span in spans:
+                    places += text, span.start, span.end, GUESSED_EDGE if span.guessed else FIXED_EDGE, 0
+        for text, cut in self.cuts:
+            places += text, cut, cut, FIXED_EDGE, 0
         analysis = self.analysis
         edges = np.zeros(len(analysis.table), np.uint8)
         if places:
@@ -175,23 +183,25 @@ class Draft:
         self._analysis = self._units = None
 
 
-@lean_kernel
+@inner_kernel
 def _mark_edges(table: Table, offsets: Offsets, places: NDArray[np.int64], edges: Edges) -> None:
-    """`places` is flat: the text, the character and the kind of edge of each in turn."""
-    for p in range(0, len(places), 3):
-        text, character, edge = places[p], places[p + 1], places[p + 2]
-        low, high = offsets[text], offsets[text + 1]
-        while low < high:  # the first unit that starts at the character or after it
-            middle = (low + high) // 2
-            if table[middle, START] < character:
-                low = middle + 1
-            else:
-                high = middle
-        if low < offsets[text + 1] and edges[low] < edge:
-            edges[low] = edge
+    """`places` is flat: each span's text, first and end character, kind of edge, and a flag for its units."""
+    for p in range(0, len(places), 5):
+        text, start, end, edge, flag = places[p], places[p + 1], places[p + 2], places[p + 3], places[p + 4]
+        unit, high = offsets[text], offsets[text + 1]
+        while unit < high:  # the first unit that starts at the character or after it
+            middle = (unit + high) // 2
+            unit, high = (middle + 1, high) if table[middle, START] < start else (unit, middle)
+        for i in range(unit, offsets[text + 1]):
+            is_past = table[i, START] >= end
+            if i == unit or is_past:
+                edges[i] = edges[i] & IN_NAME | max(edges[i] & ~IN_NAME, edge)
+            if is_past:
+                break
+            edges[i] |= flag
 
 
-@lean_kernel
+@inner_kernel
 def _spell_words(
     typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, spelled: Codes, spaces: Bools
 ) -> int:

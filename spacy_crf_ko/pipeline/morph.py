@@ -26,9 +26,9 @@ from ..morphology.decoder import Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
 from ..morphology.matching import Spellings
-from ..morphology.nodes import NO_LABEL, Edges, Ints
+from ..morphology.nodes import NO_LABEL, Edges, Ints, Nodes
 from ..morphology.syllable_decoder import SyllableDecoder
-from ..morphology.tokens import Candidates, Tokens
+from ..morphology.tokens import Tokens
 from .base import CrfPipe, require_same_text
 from .docs import analysis_of, read_docs
 from .draft import Draft
@@ -158,23 +158,20 @@ class CrfMorphologizer(CrfPipe):
         self.transitions = Transitions(2 * len(self.labels), 3 * len(self.labels))
         self.initialize_emitter(len(self.decoder.inventory.columns), get_examples(), nlp)
 
-    def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Candidates:
+    def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Nodes:
         """The lattice of some texts. A wide one keeps less likely readings too."""
         return self.decoder.candidates(units, self.emit(units), edges, is_wide)
 
     def annotate(self, draft: Draft) -> None:
-        decoder, edges, parts = self.decoder, draft.edges(), []
+        decoder, analysis, edges, parts = self.decoder, draft.analysis, draft.edges(marks_names=True), []
         for first, start, window in self.windows(draft.units):
-            candidates = self.candidates(window, edges[start : start + len(window.values)])
-            decoding = decoder.decode(draft.analysis, first, window, candidates, draft.wants_confidences)
-            parts.append((first, decoding.tokens))
-        draft.set_tokens(self._fitted(draft, Tokens.join(parts, len(draft.texts))))
+            nodes = self.candidates(window, edges[start : start + len(window.values)])
+            parts.append(
+                (first, decoder.decode(analysis, first, window, nodes, draft.wants_confidences).tokens)
+            )
+        draft.set_tokens(Tokens.join(parts, len(draft.texts)))
         if self._words:
             settle_user_words(draft, self._words)
-
-    def _fitted(self, draft: Draft, tokens: Tokens) -> Tokens:
-        """The decoded tokens, with whatever else the draft's entities tell about them."""
-        return tokens
 
     def _gold(self, examples: Sequence[Example], units: Units) -> Ints:
         """(N,) label ids. A spelling that the inventory lacks is unknown."""
@@ -201,10 +198,10 @@ class CrfMorphologizer(CrfPipe):
             return self.decoder.decode(analysis, 0, units, candidates)
 
         decoding = decode()
-        path = decoding.path.nodes[: decoding.path.runs[len(decoding.path.odds)]]
-        wanted = self._gold(examples, units)[candidates.nodes.starts[path]]
+        path = decoding.path[: decoding.tokens.runs.max(initial=0)]
+        wanted = self._gold(examples, units)[candidates.starts[path]]
         wrong, unknown = (
-            np.append(0, flags.cumsum()) for flags in (wanted != candidates.nodes.labels[path], wanted < 0)
+            np.append(0, flags.cumsum()) for flags in (wanted != candidates.labels[path], wanted < 0)
         )
         first, end = decoding.tokens.runs
         judged = (unknown[first] == unknown[end]) & (first < end)

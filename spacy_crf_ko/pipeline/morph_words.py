@@ -19,8 +19,7 @@ from ..formats.records import Record
 from ..korean.conventions import check_tags
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.spelling import UNANALYSED, cleaned
-from ..morphology.nodes import Edges
-from ..morphology.tokens import Candidates, Tokens
+from ..morphology.nodes import Edges, Nodes
 from ..morphology.word_counts import Knowledge, count_tokens, learn_word_list
 from ..morphology.word_decoder import WordDecoder
 from ..morphology.word_gold import RIGHT, WRONG
@@ -28,10 +27,8 @@ from ..morphology.word_list import WordList
 from ..morphology.word_model import WordModel
 from .base import require_same_text
 from .docs import read_docs
-from .draft import Draft
 from .morph import NO_MORPHEMES, CrfMorphologizer
 from .morph_gold import gold_words
-from .name_tokens import PROPER_NOUN, with_whole_names
 
 NAME = "crf_words"
 
@@ -87,18 +84,15 @@ class WordMorphologizer(CrfMorphologizer):
 
     def _new_decoder(self) -> Any:
         decoder = WordDecoder(self.model.shims[0].words)  # type: ignore[attr-defined]
-        decoder.set_temperature(self.cfg["temperature"])
+        decoder.refresh(self.cfg["temperature"])
         return decoder
 
     def refresh(self) -> None:
         if self._decoder is not None:
-            self._decoder.set_temperature(self.cfg["temperature"])
+            self._decoder.refresh(self.cfg["temperature"])
 
-    def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Candidates:
+    def candidates(self, units: Units, edges: Edges, is_wide: bool = False) -> Nodes:
         return self.decoder.candidates(units, edges, is_wide)
-
-    def _fitted(self, draft: Draft, tokens: Tokens) -> Tokens:
-        return with_whole_names(draft, tokens, self._words) if PROPER_NOUN in self.cfg["labels"] else tokens
 
     def initialize(  # type: ignore[override]
         self,
@@ -165,13 +159,14 @@ class WordMorphologizer(CrfMorphologizer):
         analysis, units = draft.analysis, draft.units
         plain = WordDecoder(self.decoder.model)  # the gold knows no user words
         candidates = plain.candidates(units, np.zeros(len(units), np.uint8), is_wide=True)
-        verdicts = plain.judged(units, self._gold_words(examples)).verdicts[candidates.nodes.labels]
+        verdicts = plain.judged(units, self._gold_words(examples)).verdicts[candidates.labels]
 
         def judged() -> tuple[Floats, NDArray[np.bool_]]:
-            plain.set_temperature(self.cfg["temperature"])
-            path = plain.decode(analysis, 0, units, candidates).path
-            chosen = verdicts[path.nodes[: len(path.odds)]]
+            plain.refresh(self.cfg["temperature"])
+            tokens, path = plain.decode(analysis, 0, units, candidates)
+            first, end = tokens.runs
+            chosen = verdicts[path[first[first < end]]]
             is_known = np.isin(chosen, (WRONG, RIGHT))
-            return path.odds[is_known].astype(np.float32), chosen[is_known] == RIGHT
+            return tokens.confidences[first < end][is_known], chosen[is_known] == RIGHT
 
         return judged
