@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..kernels.compiling import kernel
+from ..kernels.compiling import inner_kernel, int64, kernel
 from ..kernels.simd import BUCKET, ROW_BITS, aligned_zeros, match_in_bucket, prefetch
 from .templates import Keys
 
@@ -14,7 +14,7 @@ Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << ROW_BITS | row; 0 is empt
 MAX_ROWS = (1 << ROW_BITS) - 1
 _AT_ONCE = 1 << 20
 _LOAD = 4  # keys in a bucket, on average, at the most
-LOOK_AHEAD = 256  # keys: enough work to hide a read from main memory
+_LOOK_AHEAD = 256  # keys: enough work to hide a read from main memory
 
 
 class KeyIndex:
@@ -71,17 +71,17 @@ def unpack_keys(packed: bytes) -> Keys:
     return np.cumsum(planes.T.copy().view("<u8"), dtype=np.uint64)
 
 
-@kernel
-def home_bucket(slots: Slots, key: np.uint64) -> np.int64:
+@inner_kernel
+def home_bucket(slots: Slots, key: np.uint64) -> int:
     # Rising with the key, so that sorted keys, as saved, fill the table in one sweep.
-    return np.int64(((key >> np.uint64(8)) * np.uint64(len(slots))) >> np.uint64(32))
+    return int64(((key >> np.uint64(8)) * np.uint64(len(slots))) >> np.uint64(32))
 
 
-@kernel
+@inner_kernel
 def find_row(slots: Slots, key: np.uint64) -> int:
-    bucket = int(home_bucket(slots, key))
+    bucket = home_bucket(slots, key)
     row = match_in_bucket(slots, bucket * BUCKET, key)
-    while slots[np.uint64(bucket), BUCKET - 1] != 0 and row == 0:  # a full bucket spills into the next
+    while (slots[bucket, BUCKET - 1] != 0) & (row == 0):  # a full bucket spills into the next
         bucket = bucket + 1 if bucket + 1 < len(slots) else 0
         row = match_in_bucket(slots, bucket * BUCKET, key)
     return row
@@ -91,10 +91,10 @@ def find_row(slots: Slots, key: np.uint64) -> int:
 def find_rows(slots: Slots, keys: Keys) -> NDArray[np.int32]:
     rows = np.empty(len(keys), np.int32)
     last = len(keys) - 1
-    for i in range(min(LOOK_AHEAD, len(keys))):
+    for i in range(min(_LOOK_AHEAD, len(keys))):
         prefetch(slots, home_bucket(slots, keys[i]) * BUCKET)
     for i in range(len(keys)):
-        prefetch(slots, home_bucket(slots, keys[np.uint64(min(i + LOOK_AHEAD, last))]) * BUCKET)
+        prefetch(slots, home_bucket(slots, keys[np.uint64(min(i + _LOOK_AHEAD, last))]) * BUCKET)
         rows[i] = find_row(slots, keys[i])
     return rows
 
@@ -106,7 +106,7 @@ def _add(slots: Slots, keys: Keys, size: int) -> tuple[NDArray[np.int32], int]:
         if rows[i] == 0 and keys[i] != 0:
             rows[i] = find_row(slots, keys[i])  # an earlier key of this call may be the same
             if rows[i] == 0:
-                bucket, slot = int(home_bucket(slots, keys[i])), 0
+                bucket, slot = home_bucket(slots, keys[i]), 0
                 while slots[bucket, BUCKET - 1] != 0:
                     bucket = bucket + 1 if bucket + 1 < len(slots) else 0
                 while slots[bucket, slot] != 0:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.compiling import kernel, lean_kernel
+from ..kernels.arrays import Structs
+from ..kernels.compiling import inner_kernel, int64, kernel
+from ..kernels.simd import prefetch
 from ..korean.analysis import (
     CHAR,
     CHAR_AHEAD,
@@ -21,6 +23,7 @@ from ..korean.analysis import (
     ONLY,
     PLACE,
     WIDTH,
+    Offsets,
     Table,
 )
 from ..korean.cleaning import BREAK, LOWER, SPACE, SYLLABLE, clean
@@ -48,9 +51,11 @@ _USER = 100  # the trust, and the first kind, of the names that a user lists
 _PARTICLE_STARTS = tuple(map(ord, "이가은는을를의에와과도로으만"))
 
 LONGEST_NAME = 12  # characters, not counting spaces
-_BLOCK = 2048  # units whose candidate names are looked up together
+_BLOCK = 512  # units whose candidate names are looked up together
+_SPAN = np.dtype([("first", "<i4"), ("last", "<i4"), ("length", "<i4")], align=True)  # in characters
 
 Values = NDArray[np.uint16]
+_Arrays = tuple[Slots, Values]  # of `Entries`
 
 
 class Entries:
@@ -62,6 +67,7 @@ class Entries:
             values = values[first]
         self.index = KeyIndex(keys)
         self.values = np.pad(values, ((1, 0), (0, width - values.shape[1])))
+        self.arrays: _Arrays = self.index.slots, self.values
 
     def merged(self, other: "Entries") -> "Entries":
         """The entries of both. Where both give a number, the other's is taken."""
@@ -105,10 +111,8 @@ class Lexicon:
         return Lexicon(self.forms, self.names.merged(Lexicon.of({}, names).names))
 
     def describe(self, units: Units) -> Units:
-        forms, names = self.forms, self.names
         values = np.empty((len(units.values), len(_COLUMNS)), np.uint32)
-        entries = (forms.index.slots, forms.values, names.index.slots, names.values)
-        _describe(units.values, units.offsets, *entries, values)
+        _describe(units.values, units.offsets, self.forms.arrays, self.names.arrays, values)
         return Units(units.docs, DESCRIBED, values, units.offsets)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -149,20 +153,22 @@ def _name_key(codes: NDArray[np.uint32]) -> np.uint64:
 
 
 @kernel
-def _describe(
-    table: Table,
-    offsets: NDArray[np.int64],
-    form_slots: Slots,
-    forms: Values,
-    name_slots: Slots,
-    names: Values,
-    described: Table,
-) -> None:
-    size = len(table)
+def _look_up(entries: _Arrays, keys: Keys) -> NDArray[np.int32]:
+    """The keys' rows, whose values are then on their way from memory."""
+    slots, values = entries
+    rows = find_rows(slots, keys)
+    for i in range(len(rows)):
+        prefetch(values, rows[i] * values.shape[1])
+    return rows
+
+
+@kernel
+def _describe(table: Table, offsets: Offsets, of_forms: _Arrays, of_names: _Arrays, described: Table) -> None:
+    size, forms = len(table), of_forms[1]
     keys = np.empty(2 * size, np.uint64)
     for i in range(size):
         keys[2 * i], keys[2 * i + 1] = _form_key(table[i, FORM]), _form_key(table[i, HEAD])
-    rows = find_rows(form_slots, keys)
+    rows = _look_up(of_forms, keys)
     for i in range(size):
         for column in range(WIDTH):
             described[i, column] = table[i, column]
@@ -174,38 +180,44 @@ def _describe(
             forms[head, _LEANING],
         )
         described[i, _NAME] = described[i, _NAME_TYPE] = described[i, _KNOWN] = described[i, _KNOWN_TRUST] = 0
-    for text in range(len(offsets) - 1):
-        for start in range(offsets[text], offsets[text + 1], _BLOCK):
-            _mark_names(described, start, offsets[text + 1], name_slots, names)
+    keys = np.empty(min(size, _BLOCK) * LONGEST_NAME + 1, np.uint64)
+    spans = np.empty(len(keys), _SPAN)
+    for start in range(0, size, _BLOCK):
+        count = _list_spans(table, offsets, start, keys, spans)
+        _mark_names(described, spans, _look_up(of_names, keys[:count]), of_names[1])
 
 
-@kernel
-def _mark_names(table: Table, start: int, text_end: int, slots: Slots, names: Values) -> None:
-    """Mark the longest name at each morpheme of a block that no earlier name covers. Spaces don't count."""
-    stop = min(start + _BLOCK, text_end)
-    keys = np.empty((stop - start) * LONGEST_NAME + 1, np.uint64)
-    spans = np.empty((len(keys), 3), np.int32)  # first unit, last unit, characters
-    count = 0
-    for first in range(start, stop):
+@inner_kernel
+def _list_spans(table: Table, offsets: Offsets, start: int, keys: Keys, spans: Structs) -> int:
+    """List what may be a name at each morpheme of a block, and return how many. Spaces don't count."""
+    count = text = 0
+    for first in range(start, min(start + _BLOCK, len(table))):
         if table[first, PLACE] != FIRST and table[first, PLACE] != ONLY:
             continue
-        state, length, last = np.uint64(0), 0, first
+        while offsets[text + 1] <= first:
+            text += 1
+        state, length, last, text_end = np.uint64(0), 0, first, offsets[text + 1]
         while last < text_end and length < LONGEST_NAME and table[last, KIND] != BREAK:
             state, length = _extended(state, table[last, CHAR]), length + 1
             # Written in any case and kept by counting it, as a branch here would be a coin toss.
-            keys[count] = state >> np.uint64(24)
-            spans[count, 0], spans[count, 1], spans[count, 2] = first, last, length
+            keys[count], span = state >> np.uint64(24), spans[count]
+            span.first, span.last, span.length = first, last, length
             # MeCab often joins an unknown name's end to its particle, so a name may end anywhere.
             count += (length >= 2) & ((table[last, PLACE] >= LAST) | ((length >= 3) & (length <= 5)))
             last += 1 + (table[min(last + 1, text_end - 1), KIND] == SPACE)
-    rows = find_rows(slots, keys[:count])
+    return count
+
+
+@inner_kernel
+def _mark_names(table: Table, spans: Structs, rows: NDArray[np.int32], names: Values) -> None:
+    """Mark the longest name at each morpheme that no earlier name covers."""
     marked = known = -1  # where the latest name starts; its longer candidates follow, and overwrite it
     best_fit = 0
-    for c in range(count):
+    for c in range(len(rows)):
         row = rows[c]
         if row == 0:
             continue
-        first, last, length = spans[c, 0], spans[c, 1], spans[c, 2]
+        first, last, length = int64(spans[c].first), int64(spans[c].last), spans[c].length
         if names[row, _CLASS] and (first == marked or table[first, _NAME] == 0):
             marked = first
             for i in range(first, last + 1):
@@ -223,7 +235,7 @@ def _mark_names(table: Table, start: int, text_end: int, slots: Slots, names: Va
                     table[i, _KNOWN_TRUST] = (names[row, _TRUST] * 8 + min(length, 5)) * 4 + fit
 
 
-@lean_kernel
+@inner_kernel
 def _fit(table: Table, first: int, last: int) -> int:
     """0 for units that start inside a word, 2 for a whole word but for its particles, and else 1."""
     if table[first, CHAR_BACK] and SYLLABLE <= table[first - 1, KIND] <= LOWER:

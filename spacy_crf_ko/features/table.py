@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.compiling import kernel
-from ..kernels.simd import BUCKET, STRIP, aligned_zeros, match_in_bucket, prefetch, sum_strip
-from .index import LOOK_AHEAD, KeyIndex, Slots, find_row, home_bucket, pack_keys, unpack_keys
+from ..kernels.simd import BUCKET, CACHE_LINE, STRIP, aligned_zeros, prefetch, sum_strip
+from .index import KeyIndex, Slots, find_row, home_bucket, pack_keys, unpack_keys
 from .templates import Keys, Program, Templates, write_keys
 
 Floats = NDArray[np.float32]
 
-_TILE = 128  # units whose rows are fetched before any is summed
+_TILE = 120  # units whose keys are made at a time. A power of two would crowd them into a few cache sets.
+_LAG = 2  # units between asking memory for something and using it
+_TURNS = 4  # rows of places that are reused; more than _LAG
 _PIECE = 1 << 16  # bytes
 _SETTLED = 4.0  # the squared gradient that a loaded weight is taken to have seen
 _DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient makes a small step
@@ -47,21 +49,17 @@ class WeightTable:
     def __reduce__(self) -> tuple[Any, ...]:
         return WeightTable.from_dict, (self.to_dict(),)  # a plain copy would lose the padding
 
-    def _room(self, size: int) -> Floats:
-        """Allocate `size` rows of scores, and enough more for a strip to run past the last."""
-        return np.empty((size + STRIP // self.width + 1, self.width), np.float32)
-
     def score(self, keys: Keys) -> Floats:
         """Sum the weights of each unit's T keys: (T, N) keys give (N, width) scores."""
-        scores = self._room(keys.shape[1])
+        scores = np.empty((keys.shape[1] + STRIP, self.width), np.float32)
         _score(self.index.slots, self.weights, self.scale, keys, scores, 0)
-        return scores[: keys.shape[1]]
+        return scores[:-STRIP]
 
     def score_units(self, templates: Templates, values: NDArray[np.uint32]) -> Floats:
         """Score units by their templates' keys, making only as many at a time as fit in the cache."""
-        scores = self._room(len(values))
-        _score_units(self.index.slots, self.weights, self.scale, values, templates.program, scores)
-        return scores[: len(values)]
+        scores = np.empty((len(values) + STRIP, self.width), np.float32)
+        write_scores(self.index.slots, self.weights, self.scale, values, templates.program, scores)
+        return scores[:-STRIP]
 
     def rows(self, keys: Keys) -> Floats:
         """(..., width) each key's weights; zeros for an absent one."""
@@ -137,7 +135,7 @@ class WeightTable:
 
 
 @kernel
-def _score_units(
+def write_scores(
     slots: Slots,
     weights: NDArray[Any],
     scale: float,
@@ -145,6 +143,7 @@ def _score_units(
     program: Program,
     out: Floats,
 ) -> None:
+    """Fill `out`, which has STRIP more rows than there are units, as a strip may run past the last."""
     for first in range(0, len(values), _TILE):
         keys = np.empty((len(program.seeds), min(_TILE, len(values) - first)), np.uint64)
         write_keys(values, first, program, keys)
@@ -153,35 +152,27 @@ def _score_units(
 
 @kernel
 def _score(slots: Slots, weights: NDArray[Any], scale: float, keys: Keys, out: Floats, at: int) -> None:
-    """Write the keys' scores from row `at` on."""
+    """Write the keys' scores from row `at` on.
+
+    While one unit's rows are summed, those of a later one are on their way, and the buckets of one later yet.
+    """
     templates, size = keys.shape
     stride, width = weights.shape[1], out.shape[1]
-    homes, places = np.empty(templates * _TILE + LOOK_AHEAD, np.int64), np.empty((_TILE, templates), np.int64)
-    line = 64 // weights.itemsize
-    for first in range(0, size, _TILE):
-        count = min(_TILE, size - first)
-        for t in range(templates):
-            for j in range(count):
-                homes[np.uint64(t * count + j)] = home_bucket(slots, keys[t, np.uint64(first + j)])
-        for i in range(LOOK_AHEAD):
-            homes[templates * count + i] = 0
-            prefetch(slots, homes[i] * BUCKET)
-        for t in range(templates):
-            for j in range(count):
-                prefetch(slots, homes[np.uint64(t * count + j + LOOK_AHEAD)] * BUCKET)
-                key, home = keys[t, np.uint64(first + j)], homes[np.uint64(t * count + j)]
-                row = match_in_bucket(slots, home * BUCKET, key)
-                if (slots[np.uint64(home), BUCKET - 1] != 0) & (row == 0):
-                    row = find_row(slots, key)
-                places[j, t] = row * stride
-                prefetch(weights, row * stride)
+    places, line = np.empty((_TURNS, templates), np.int64), CACHE_LINE // weights.itemsize
+    for unit in range(-2 * _LAG, size):
+        if unit + 2 * _LAG < size:
+            for t in range(templates):
+                prefetch(slots, home_bucket(slots, keys[t, np.uint64(unit + 2 * _LAG)]) * BUCKET)
+        if 0 <= unit + _LAG < size:
+            for t in range(templates):
+                places[(unit + _LAG) % _TURNS, t] = place = find_row(slots, keys[t, unit + _LAG]) * stride
+                prefetch(weights, place)
                 if stride > line:
-                    prefetch(weights, row * stride + line)
-        for j in range(count):
-            for column in range(0, width, STRIP):
-                sum_strip(
-                    weights, places, j, column, np.float32(scale), out, (at + first + j) * width + column
-                )
+                    prefetch(weights, place + line)
+        for column in range(0, width if unit >= 0 else 0, STRIP):
+            sum_strip(
+                weights, places, unit % _TURNS, column, np.float32(scale), out, (at + unit) * width + column
+            )
 
 
 @kernel

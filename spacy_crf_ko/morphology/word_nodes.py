@@ -64,6 +64,7 @@ _DEEPEST = 2048
 _MOST_AT_ONCE = 1024  # nodes that start at one unit
 # In characters, or in runs such as ㅋㅋ: of an unlisted word after a space, inside a word, and of symbols.
 _LONGEST, _LONGEST_INSIDE, _LONGEST_SYMBOL = 10, 5, 3
+_LONGEST_NAME = 32  # syllables
 _LAST_WAY = 4.0  # where every path passes, the gate lets in nodes that trail the best one by this much
 _FIRST_RARE_TAG = 2  # in `open_tags`. The tags from here on need a boundary that MeCab sees too.
 _OPEN_MECAB_TAGS = tuple(map(hash_text, ("NNG", "NNP", "MAG", "IC", "XR", "UNKNOWN")))
@@ -95,7 +96,8 @@ def list_word_nodes(model: WordTables, batch: Batch) -> tuple[WordNodes, Feature
     while True:
         nodes, features = np.empty(room, NODE), np.empty((room, QUICK_SLOTS), np.uint32)
         scratch = _Scratch(steps, np.zeros(len(batch.letters.firsts), np.bool_), keys)
-        if count := _list_nodes(model, batch, scratch, nodes, features):
+        count = _list_nodes(model, batch, scratch, nodes, features)
+        if count:
             return nodes[:count], features[:count]
         room *= 4
 
@@ -122,7 +124,9 @@ def _list_nodes(
             _set(nodes[count], start, start + SLOTS, NO_ENTRY, NO_ENTRY, 0)
             count += 1
         else:
-            depth = _push(steps, 0, 0, start, NO_ENTRY, 0)
+            named = _add_names(model, batch, unit, nodes, count) if edges[unit] & IN_NAME else count
+            count = first if start % SLOTS else named  # a name is never a misspelling
+            depth = 0 if named > first else _push(steps, 0, 0, start, NO_ENTRY, 0)
             while match < len(matches) and matches[match, MATCH_START] <= unit:
                 head = len(entries) - len(model.user_weights) + matches[match, MATCH_VARIANT]
                 end = matches[match, MATCH_END] * SLOTS
@@ -135,12 +139,9 @@ def _list_nodes(
                         _set(nodes[count], start, end, head, NO_ENTRY, 0)
                         count += 1
                 match += 1
-            if edges[unit] & IN_NAME and _set_name(model, batch, unit, nodes[count]):
-                count += start % SLOTS == 0
-            else:
-                count = _add_listed(model, letters, steps, depth, start, nodes, count)
-                if start % SLOTS == 0:
-                    count = _add_unlisted(model, batch, unit, nodes, first, count)
+            count = _add_listed(model, letters, steps, depth, start, nodes, count)
+            if start % SLOTS == 0 and named == first:
+                count = _add_unlisted(model, batch, unit, nodes, first, count)
         best = np.float32(-np.inf)
         for index in range(first, count):
             node = nodes[index]
@@ -259,18 +260,26 @@ def _mecab_cuts(table: Table, unit: int) -> bool:
 
 
 @inner_kernel
-def _set_name(model: WordTables, batch: Batch, unit: int, node: Struct) -> bool:
-    """Make the node a proper noun up to the end of this word of a name. False if a user word is in the way."""
-    table, cuts, form, end = batch.table, batch.letters.cuts, EMPTY_HASH, unit
-    while end == unit or cuts[end] != MUST:
-        if table[end, KIND] != SYLLABLE:
-            break
-        if end > unit and batch.edges[end] & AT_USER_WORD:
-            return False
-        form, end = mixed(form, int64(table[end, CHAR])), end + 1
-    _set(node, unit * SLOTS, end * SLOTS, model.name_entry, NO_ENTRY, 0)
-    node.word = form
-    return end > unit and cuts[end] != NEVER and model.name_entry != NO_ENTRY
+def _add_names(model: WordTables, batch: Batch, unit: int, nodes: WordNodes, count: int) -> int:
+    """Add a proper noun to the end of this Hangul word of a name, and one up to each user word inside it."""
+    table, cuts, first = batch.table, batch.letters.cuts, count
+    if table[unit, KIND] != SYLLABLE or model.name_entry == NO_ENTRY:
+        return first
+    form, key = EMPTY_HASH, 0
+    for end in range(unit + 1, unit + _LONGEST_NAME + 1):
+        code = int64(table[end - 1, CHAR])
+        form, key = mixed(form, code), longer_prefix(key, code)
+        closes = cuts[end] == MUST or table[end, KIND] != SYLLABLE
+        if cuts[end] != NEVER and (closes or batch.edges[end] & AT_USER_WORD):
+            node, row = nodes[count], find_row(model.prefixes, np.uint64(key))
+            _set(node, unit * SLOTS, end * SLOTS, model.name_entry, NO_ENTRY, 0)
+            node.word, count = form, count + 1
+            for entry in range(model.branches[row].first, model.branches[row + 1].first if row else 0):
+                if model.entries[entry].is_name and model.entries[entry].as_typed:
+                    node.head, node.word = entry, 0
+        if closes:
+            return first if cuts[end] == NEVER else count
+    return first
 
 
 @inner_kernel

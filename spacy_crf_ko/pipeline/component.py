@@ -44,7 +44,7 @@ class DraftComponent(Pipe):
         """False also where a user has replaced one of spaCy's methods, which must then be called."""
         return (
             _keeps_doc_methods(type(self))  # type: ignore[arg-type]
-            and _DOC_METHODS.isdisjoint(vars(self))
+            and vars(self).keys().isdisjoint(_DOC_METHODS)
             and self.binding == binding
             and not self.reads_docs
             and self.get_error_handler() is raise_error

@@ -1,7 +1,7 @@
 """`crf_ner`: named entities as BIOES tags on characters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..crf.chain import Posterior
+from ..crf.chain_kernels import ALONE, GIVEN_PREVIOUS
 from ..crf.flat import Loss
 from ..errors import InputError
 from ..features.table import Floats
 from ..features.units import Units
 from ..formats.records import Entity, Record
-from ..kernels.arrays import Bools, Ints
-from ..kernels.compiling import kernel, lean_kernel
+from ..kernels.arrays import Bools, Ints, Structs
+from ..kernels.compiling import inner_kernel, kernel
 from ..korean.analysis import CHAR_BACK, END, JOINED, KIND, START, Table
 from ..korean.cleaning import BREAK, LOWER, SYLLABLE
 from .base import require_same_text
@@ -37,15 +38,11 @@ Probabilities = NDArray[np.float64]
 B, I, E, S = range(1, 5)  # noqa: E741
 _NO_PLATT = (0.0, 0.0)
 _CERTAIN = 0.995  # a word that is less surely outside may be a name that the text has elsewhere
-
-
-class _BestPath(NamedTuple):
-    """The best tags of N units, and the S entities that they spell."""
-
-    tags: Ints  # (N,)
-    steps: NDArray[Any]  # (N, 2) each tag's probability: alone, and given the one before
-    spans: Ints  # (S, 4) text, start, end and label
-    confidences: Probabilities  # (S,)
+_FOUND = np.dtype(
+    [(name, "<i8") for name in ("text", "start", "end", "label")] + [("confidence", "<f8")], align=True
+)
+_DOUBT = -1  # the label of such a word's start
+_NO_FLAGS = np.zeros(0, np.bool_)  # stands for flags that are all false
 
 
 class CrfEntityRecognizer(ChainPipe):
@@ -91,30 +88,26 @@ class CrfEntityRecognizer(ChainPipe):
         self.cfg.update(temperature=1 + self.margin / 2, platt=None)
         self.initialize_chain(get_examples(), nlp)
 
-    def constrained_scores(self, units: Units, taken: NDArray[np.bool_] | None = None) -> Floats:
+    def constrained_scores(self, units: Units, taken: Bools = _NO_FLAGS) -> Floats:
         """(N, K) scores, -inf where a tag would cut a URL or touch one of the (N,) `taken` units."""
         scores = self.emit(units)
-        taken = np.zeros(len(scores), np.bool_) if taken is None else taken
         _forbid_edges(scores, units.values, taken, self.keep_whole)
         return scores
 
-    def _best_path(self, units: Units, scores: Floats, platt: Sequence[float]) -> _BestPath:
-        tags, steps = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
-        spans, confidences = np.empty((len(tags), 4), np.int64), np.empty(len(tags))
-        count = _spans(tags, steps, units.values, units.offsets, platt[0], platt[1], spans, confidences)
-        return _BestPath(tags, steps, spans[:count], confidences[:count])
-
-    def _guesses(self, path: _BestPath, least: float) -> Iterator[tuple[int, Mention]]:
-        labels = self.cfg["labels"]
-        for (text, start, end, label), confidence in zip(path.spans.tolist(), path.confidences.tolist()):  # noqa: B905
-            if confidence >= least:
-                yield text, Mention(start, end, labels[label], confidence, True)
+    def _best_spans(
+        self, units: Units, scores: Floats, calibrates: bool, doubts: Bools = _NO_FLAGS
+    ) -> Structs:
+        """The entities on the best path as _FOUND rows, and the doubts of the texts that are flagged."""
+        path = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
+        slope, shift = (calibrates and self.cfg.get("platt")) or _NO_PLATT
+        found = np.empty(len(scores), _FOUND)
+        return found[: _spans(path, units.values, units.offsets, doubts, (slope, shift), found)]
 
     def find(self, units: Units, scores: Floats) -> Iterator[tuple[int, Mention]]:
         """The entities on the best path, each with the number of its text."""
-        return self._guesses(
-            self._best_path(units, scores, self.cfg.get("platt") or _NO_PLATT), self.threshold
-        )
+        for text, start, end, label, confidence in self._best_spans(units, scores, True).tolist():
+            if confidence >= self.threshold:
+                yield text, Mention(start, end, self.cfg["labels"][label], confidence, True)
 
     def _rivals(self, units: Units, scores: Floats, floor: float) -> Iterator[tuple[int, Mention]]:
         """Every span that is at least so likely, on the best path or not."""
@@ -130,26 +123,29 @@ class CrfEntityRecognizer(ChainPipe):
             for text, given in enumerate(entities):
                 earlier[text] = [entity for entity in given if entity.guessed]
                 given[:] = [entity for entity in given if not entity.guessed]
-        taken = draft.taken()
-        constrained = [given for given in entities if given]
+        labels, constrained = self.cfg["labels"], list(filter(None, entities))
+        taken = draft.taken() if constrained else _NO_FLAGS
         # The guesses and the doubts of each text that has several sentences.
         documents: dict[int, tuple[list[Mention], list[int]]] = {}
-        if self.consistent_labels:
-            documents = {i: ([], []) for i, text in enumerate(draft.texts) if "\n" in text or ". " in text}
+        is_document = _NO_FLAGS
+        for text, string in enumerate(draft.texts if self.consistent_labels else ()):
+            if "\n" in string or ". " in string:
+                is_document = is_document if documents else np.zeros(len(entities), np.bool_)
+                documents[text], is_document[text] = ([], []), True
         for first_text, first_unit, units in self.windows(draft.units):
-            scores = self.constrained_scores(units, taken[first_unit : first_unit + len(units.values)])
+            scores = self.constrained_scores(units, taken[first_unit:])
             if draft.rival_floor:
                 for text, rival in self._rivals(units, scores, draft.rival_floor):
                     draft.rivals.setdefault(first_text + text, []).append(rival)
-            path = self._best_path(units, scores, self.cfg.get("platt") or _NO_PLATT)
-            for text, guess in self._guesses(path, 0.0):
-                if first_text + text in documents:
-                    documents[first_text + text][0].append(guess)
-                elif guess.confidence >= self.threshold:  # type: ignore[operator]
-                    entities[first_text + text].append(guess)
-            for text, start in _doubts(units, path) if documents else ():
-                if first_text + text in documents:
-                    documents[first_text + text][1].append(start)
+            found = self._best_spans(units, scores, True, is_document[first_text:])
+            for text, start, end, label, confidence in found.tolist():
+                text += first_text
+                if label == _DOUBT:
+                    documents[text][1].append(start)
+                elif text in documents:
+                    documents[text][0].append(Mention(start, end, labels[label], confidence, True))
+                elif confidence >= self.threshold:
+                    entities[text].append(Mention(start, end, labels[label], confidence, True))
         for text, (guesses, doubts) in documents.items():
             agreed = agree(draft.texts[text], guesses, doubts, self.consistent_labels)
             draft.add_entities(text, [guess for guess in agreed if guess.confidence >= self.threshold])
@@ -163,12 +159,12 @@ class CrfEntityRecognizer(ChainPipe):
         """A function for the entities' confidences at the present temperature, and which are right."""
         units = self.units([example.predicted for example in examples])
         scores = self.constrained_scores(units)
-        spans = self._best_path(units, scores, _NO_PLATT).spans
+        spans = self._best_spans(units, scores, False)
         gold = {(i, *span) for i, example in enumerate(examples) for span in marked_spans(example.reference)}
-        found = [(*where, self.labels[label]) for *where, label in spans.tolist()]
+        found = [(*where, self.labels[label]) for *where, label, _ in spans.tolist()]
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
-        return lambda: (self._best_path(units, scores, _NO_PLATT).confidences[judged], correct)
+        return lambda: (self._best_spans(units, scores, False)["confidence"][judged], correct)
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
         return self._loss_against(self.gold_tags(examples, units), units, scores)
@@ -240,15 +236,6 @@ class CrfEntityRecognizer(ChainPipe):
         return allowed
 
 
-def _doubts(units: Units, path: _BestPath) -> Iterator[tuple[int, int]]:
-    """The text and the start of each word that is outside every entity, but not certainly so."""
-    unsure = np.flatnonzero((path.steps[:, 0] < _CERTAIN) & (path.tags == 0))
-    kinds = units.values[unsure - 1, KIND]
-    firsts = unsure[(kinds < SYLLABLE) | (kinds > LOWER) | (units.values[unsure, CHAR_BACK] == 0)]
-    texts = units.offsets.searchsorted(firsts, "right") - 1
-    return zip(texts.tolist(), units.values[firsts, START].tolist(), strict=True)
-
-
 def entity_record(gold: Doc) -> Record:
     """What a gold Doc says of entities, by character offsets."""
     record = Record(gold.text, [Entity(*span) for span in marked_spans(gold) if span[2]])
@@ -274,12 +261,12 @@ def log_odds(probabilities: Any) -> Any:
     return np.log(held / (1 - held))
 
 
-@lean_kernel
-def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_whole: bool) -> None:
+@inner_kernel
+def _forbid_edges(scores: Floats, table: Table, taken: Bools, keep_whole: bool) -> None:
     """No entity begins or ends on whitespace, or inside what stays whole."""
     size = len(table)
     for i in range(size):
-        if taken[i]:
+        if len(taken) and taken[i]:
             for tag in range(1, scores.shape[1]):
                 scores[i, tag] = -np.inf
         space = table[i, KIND] <= BREAK
@@ -294,40 +281,45 @@ def _forbid_edges(scores: Floats, table: Table, taken: NDArray[np.bool_], keep_w
                     scores[i, label + E] = -np.inf
 
 
-@lean_kernel
+@inner_kernel
 def _spans(
-    tags: Ints,
-    steps: NDArray[Any],
+    path: tuple[Ints, Floats],
     table: Table,
-    offsets: NDArray[np.int64],
-    slope: float,
-    shift: float,
-    spans: Ints,
-    confidences: Probabilities,
+    offsets: Ints,
+    doubts: Bools,
+    platt: tuple[float, float],
+    found: Structs,
 ) -> int:
-    """Write each entity's text, first character, end character and label, and its confidence.
-
-    Returns their number. A slope of 0 leaves the probabilities as they are.
-    """
-    s = first = 0
+    """Write the _FOUND rows of a `Chain.decode`, and return their number. A slope of 0 is no calibration."""
+    (tags, steps), (slope, shift) = path, platt
+    count = first = 0
     probability = 1.0
     for text in range(len(offsets) - 1):
         for i in range(offsets[text], offsets[text + 1]):
-            if tags[i]:
-                label, place = (tags[i] - 1) // 4, (tags[i] - 1) % 4 + 1
-                if place == B or place == S:
-                    first, probability = i, steps[i, 0]
-                else:
-                    probability *= steps[i, 1]
-                if place >= E:
-                    spans[s, 0], spans[s, 1], spans[s, 2], spans[s, 3] = (
+            row, label, place = found[count], (tags[i] - 1) // 4, (tags[i] - 1) % 4 + 1
+            if tags[i] == 0:
+                if len(doubts) and doubts[text] and steps[i, ALONE] < _CERTAIN and _opens(table, i):
+                    row.text, row.start, row.end, row.label, row.confidence = (
                         text,
-                        table[first, START],
-                        table[i, END],
-                        label,
+                        table[i, START],
+                        0,
+                        _DOUBT,
+                        0,
                     )
-                    confidences[s] = (
-                        platt_scaled(probability, slope, shift) if slope else min(probability, 1.0)
-                    )
-                    s += 1
-    return s
+                    count += 1
+                continue
+            if place == B or place == S:
+                first, probability = i, steps[i, ALONE]
+            else:
+                probability *= steps[i, GIVEN_PREVIOUS]
+            if place >= E:
+                row.text, row.start, row.end, row.label = text, table[first, START], table[i, END], label
+                row.confidence = platt_scaled(probability, slope, shift) if slope else min(probability, 1.0)
+                count += 1
+    return count
+
+
+@inner_kernel
+def _opens(table: Table, i: int) -> bool:
+    """Whether no letter or digit comes just before unit i."""
+    return not (table[i, CHAR_BACK] and SYLLABLE <= table[i - 1, KIND] <= LOWER)

@@ -65,7 +65,7 @@ def _roles() -> Roles:
     return roles
 
 
-_ROLES = _roles()
+ROLES = _roles()
 # Nouns that look like verbs in -음, which would end a sentence in 아이 돌봄 서비스.
 _NOUNS = "돌봄 나눔 알림 맞춤 모임 배움 쉼 울림 기다림 어울림 이음 채움 키움 지킴 살림 만남 꾸밈 묶음 모음"
 _NOUNS += " 소음 방음 잡음 녹음 발음 볶음 수납함 보관함 사물함 우편함"
@@ -82,12 +82,12 @@ def gap_units(analysis: Analysis) -> Units:
     """A unit for each gap that may be a boundary, and for each line's end, which is one."""
     rows = np.empty((len(analysis.table), len(GAPS.columns)), np.uint32)
     offsets = np.empty(len(analysis.offsets), np.int64)
-    count = _describe_gaps(analysis.table, analysis.offsets, _ROLES, rows, offsets)
+    count = describe_gaps(analysis.table, analysis.offsets, ROLES, rows, offsets)
     return Units((), GAPS, rows[:count], offsets)
 
 
 @lean_kernel
-def _describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offsets: Offsets) -> int:
+def describe_gaps(table: Table, units: Offsets, roles: Roles, rows: Table, offsets: Offsets) -> int:
     """Fill `rows` and `offsets` as in `Units`. Returns the number of rows."""
     offsets[0] = count = 0
     for text in range(len(units) - 1):

@@ -2,17 +2,35 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
+from numpy.typing import NDArray
 
 from ..crf.chain import Chain
-from ..features.table import Floats, WeightTable
-from ..features.templates import Templates
+from ..crf.chain_kernels import Links, viterbi
+from ..features.index import Slots
+from ..features.table import Floats, WeightTable, write_scores
+from ..features.templates import Program, Templates
 from ..features.units import Schema, Units
 from ..kernels.arrays import Ints
+from ..kernels.compiling import kernel
+from ..kernels.simd import STRIP
+from ..korean.analysis import Offsets, Table
 
 WEIGHTS = Path(__file__).parent / "weights"  # written by scripts/train_sentences.py
+
+
+class Arrays(NamedTuple):
+    """A labeller as `best_labels` reads it."""
+
+    slots: Slots
+    weights: NDArray[Any]
+    scale: float
+    program: Program
+    links: Links
+    labels: int
 
 
 class Labeller:
@@ -24,6 +42,15 @@ class Labeller:
         self._table = WeightTable.from_dict(saved["table"])
         transitions, start, end = (np.array(part, np.float32) for part in saved["transitions"])
         self._chain = Chain(transitions, start, end)
+        table = self._table
+        self.arrays = Arrays(
+            table.index.slots,
+            table.weights,
+            table.scale,
+            self._templates.program,
+            self._chain.links,
+            table.width,
+        )
 
     def scores(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
@@ -32,6 +59,24 @@ class Labeller:
     def best(self, units: Units, scores: Floats) -> Ints:
         """(N,) each unit's label on the best path."""
         return self._chain.viterbi(scores, units.offsets)
+
+
+@kernel
+def best_labels(labeller: Arrays, values: Table, offsets: Offsets) -> Ints:
+    """A labeller's `best` labels by its own `scores`, for another kernel."""
+    scores, path = (
+        np.empty((len(values) + STRIP, labeller.labels), np.float32),
+        np.empty(len(values), np.int32),
+    )
+    write_scores(labeller.slots, labeller.weights, labeller.scale, values, labeller.program, scores)
+    viterbi(
+        scores,
+        offsets,
+        labeller.links,
+        np.empty((len(values), len(labeller.links.transitions)), np.float32),
+        path,
+    )
+    return path
 
 
 @cache

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..kernels.arrays import Ints
 from ..kernels.compiling import kernel
 from ..korean.analysis import Analysis, Layout, Offsets, Table
 from ..korean.tagset import SPACE_TAG, universal_pos
 from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens
-from .gaps import GAP, GAPS, NEW_LINE, START, gap_units
-from .labeller import bundled_labeller
+from .gaps import GAP, GAPS, NEW_LINE, ROLES, START, Roles, describe_gaps
+from .labeller import Arrays, best_labels, bundled_labeller
 from .tag_rules import mark_by_tags
 
+_GAP_COLUMNS = len(GAPS.columns)
 _WHITESPACE = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
 
 
@@ -19,26 +19,31 @@ def mark_sentences(analysis: Analysis, tokens: Tokens) -> None:
     if analysis.layout is Layout.RULES:
         mark_by_tags(analysis, tokens)
         return
-    gaps = gap_units(analysis)
-    if len(gaps.values):
-        labeller = bundled_labeller("gaps", GAPS)
-        begins = labeller.best(gaps, labeller.scores(gaps))
-    else:
-        begins = np.empty(0, np.int32)
-    _mark(gaps.values, gaps.offsets, begins, tokens.offsets, tokens.rows)
+    _mark(
+        bundled_labeller("gaps", GAPS).arrays,
+        ROLES,
+        analysis.table,
+        analysis.offsets,
+        tokens.offsets,
+        tokens.rows,
+    )
 
 
 @kernel
-def _mark(gaps: Table, gap_offsets: Offsets, begins: Ints, offsets: Offsets, rows: Longs) -> None:
-    starts, marks = rows[0], rows[SENTENCE_START]
+def _mark(
+    labeller: Arrays, roles: Roles, table: Table, units: Offsets, offsets: Offsets, rows: Longs
+) -> None:
+    gaps, gap_offsets = np.empty((len(table), _GAP_COLUMNS), np.uint32), np.empty(len(units), np.int64)
+    gaps = gaps[: describe_gaps(table, units, roles, gaps, gap_offsets)]
+    begins = best_labels(labeller, gaps, gap_offsets)
     for text in range(len(offsets) - 1):
         gap, last = gap_offsets[text], gap_offsets[text + 1]
         for t in range(offsets[text], offsets[text + 1]):
-            while gap < last and gaps[gap, START] < starts[t]:
+            while gap < last and gaps[gap, START] < rows[0, t]:
                 gap += 1
-            marks[t] = 1 if t == offsets[text] else -1
-            if gap < last and gaps[gap, START] == starts[t] and (begins[gap] or gaps[gap, GAP] == NEW_LINE):
-                marks[t] = 1
+            rows[SENTENCE_START, t] = 1 if t == offsets[text] else -1
+            if gap < last and gaps[gap, START] == rows[0, t] and (begins[gap] or gaps[gap, GAP] == NEW_LINE):
+                rows[SENTENCE_START, t] = 1
 
 
 def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
