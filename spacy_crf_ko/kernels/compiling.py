@@ -30,7 +30,7 @@ _OPTIONS = {
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk if possible.
 
-    Returning an array to Python costs a microsecond, so what runs for every text fills its arguments.
+    Returning an array to Python costs a microsecond or more, so what runs for every text fills its arguments.
     A kernel may call other kernels, but not itself, and cannot `print`.
     """
     return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=True))
@@ -46,7 +46,10 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inner_kernel(function: Function) -> Function:
-    """Compile a `lean_kernel` into the body of the one that calls it, which spares copying its arguments."""
+    """Compile a `lean_kernel` into the body of the one that calls it, which spares copying its arguments.
+
+    An element's index must not be negative here. Not testing for that makes a loop a tenth faster.
+    """
     return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=False, forceinline=True))
 
 

@@ -90,7 +90,8 @@ class DirectLowering(lowering.Lower):
 
     def lower_normal_function(self, description: Any) -> None:
         if self.flags.no_cpython_wrapper:
-            description.argtypes = tuple(map(_Whole, description.argtypes))
+            kinds = description.argtypes
+            description.argtypes = tuple(_Whole(kind) if self._is_counted(kind) else kind for kind in kinds)
         super().lower_normal_function(description)
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
@@ -150,7 +151,7 @@ class DirectLowering(lowering.Lower):
         return self.context.cast(builder, value, signature.return_type, result)
 
     def _element(self, array: Any, index: Any) -> Any:
-        """The pointer to array[index], or None unless that is one number of a C-contiguous array."""
+        """The pointer to array[index], or None unless that is one number or record of a C-contiguous array."""
         kind, index_kind, builder = self.typeof(array.name), self.typeof(index.name), self.builder
         is_tuple = isinstance(index_kind, types.BaseTuple)
         kinds = list(index_kind) if is_tuple else [index_kind]
