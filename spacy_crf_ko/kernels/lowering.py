@@ -151,7 +151,7 @@ class DirectLowering(lowering.Lower):
         return self.context.cast(builder, value, signature.return_type, result)
 
     def _element(self, array: Any, index: Any) -> Any:
-        """The pointer to array[index], or None unless that is one number or record of a C-contiguous array."""
+        """The pointer to array[index], or None unless that is a number or record of a C-contiguous array."""
         kind, index_kind, builder = self.typeof(array.name), self.typeof(index.name), self.builder
         is_tuple = isinstance(index_kind, types.BaseTuple)
         kinds = list(index_kind) if is_tuple else [index_kind]

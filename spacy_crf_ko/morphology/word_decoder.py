@@ -158,7 +158,7 @@ def _find_nodes(
     columns: Ints,
     scores: Floats,
 ) -> int:
-    """Return how many nodes the first pass keeps. If they fit, fill in their `Nodes` as the second scores them."""
+    """Return how many nodes the first pass keeps. If they fit, write them as the second scores them."""
     nodes = list_word_nodes(model, Batch(table, edges, read_letters(model, table, edges), matches))[0]
     kept = prune(model, offsets, nodes, np.empty(0, np.bool_))
     if len(kept) <= len(scores):
