@@ -141,9 +141,12 @@ def kinds_of(places: Sequence[Place], weights: FeatureShim | None = None) -> lis
 
 def _fitting_value(kind: str, place: Place) -> str:
     """Correct a kind that the span's value contradicts: money is a price, and a length of time is no day."""
-    if kind == "QT_PRICE" or not (place[3] == "QT" or kind in _POINTS_IN_TIME):
+    label = place[3]
+    if kind == "QT_PRICE" or not (label in ("QT", "TI") or kind in _POINTS_IN_TIME):
         return kind
     value = read_value(*place) or {}
-    if value.get("unit") in CURRENCIES:
-        return "QT_PRICE"
-    return f"{place[3]}_DURATION" if "duration" in value and kind in _POINTS_IN_TIME else kind
+    if label == "QT":
+        return "QT_PRICE" if value.get("unit") in CURRENCIES else kind
+    if kind == "TI_DURATION" and list(value) == ["time"]:
+        return "TI_HOUR" if str(value["time"]).endswith(":00") else "TI_OTHERS"
+    return f"{label}_DURATION" if "duration" in value and kind in _POINTS_IN_TIME else kind

@@ -16,10 +16,11 @@ from thinc.api import Model
 
 from ..errors import InputError
 from ..features.units import Units
+from ..kernels.arrays import Floats
 from ..korean.analysis import CHAR, KIND, LAST, MIDDLE, ONLY, PLACE, TAG, analyse_all
 from ..korean.cleaning import SYLLABLE
 from ..korean.hashing import hash_text
-from ..korean.spacing import CUT, FREE, JOIN, Unspaced, squeeze
+from ..korean.spacing import CUT, FREE, JOIN, Rules, Unspaced, squeeze
 from ..morphology.matching import DISTINCTIVE, Spellings
 from .chain_pipe import ChainPipe
 from .draft import Draft
@@ -29,6 +30,7 @@ from .user_data import SPACED_TEXT
 S, B, M, E = range(4)  # a word begins at S or B
 _WORD_LENGTH = 3.6  # characters, in carefully spaced text
 _LEAST_OMITTED = 0.03  # the share of its spaces that even such text is taken to lack
+_USUAL_LENGTH, _RUN_ON = 5, 0.15  # each character past this length takes this share off the trust in a word
 _NOUN_TAGS = ("NNG", "NNP", "SL", "SH", "XSN", "XPN")
 _WORD_BONUS = 3.0  # for beginning a word where a user word does
 
@@ -69,10 +71,14 @@ class CrfSpacer(ChainPipe):
         tables = (analysis.table[first:last] for first, last in pairwise(analysis.offsets.tolist()))
         return list(map(Unspaced.at, texts, analysis.texts, tables)), Units.of(analysis)
 
-    def space(self, texts: Sequence[str], trust_spaces: bool | None = None) -> list[str]:
-        """Each text with its words spaced. No Doc is made, so this is the fastest way."""
+    def space(self, texts: Iterable[str], trust_spaces: bool | None = None) -> list[str]:
+        """Return each text with its words spaced. No Doc is made, so this is the fastest way."""
         if isinstance(texts, str):
             raise TypeError("space takes a list of texts: write space([text]).")
+        texts = list(texts)
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise InputError(f"Text {number} is {type(text).__name__}, not a string.")
         if not texts:
             return []
         trust_spaces = self.trust_spaces if trust_spaces is None else trust_spaces
@@ -82,13 +88,7 @@ class CrfSpacer(ChainPipe):
         scores[rules == JOIN, :M] = scores[rules == CUT, M:] = -np.inf
         gaps = np.concatenate([reading.gaps for reading in readings])
         if trust_spaces and gaps.any():
-            # Training with a margin widens the scores by about this much.
-            doubts = np.array(list(map(_log_omitted, readings)), np.float32) * (1 + self.margin / 2)
-            doubts = np.repeat(doubts, np.diff(units.offsets))
-            if self.cfg.get("counts_slips"):
-                wanted = (self.chain().viterbi(scores, units.offsets) < M) & (rules == FREE)
-                doubts += _log_slips(units, wanted, gaps > 0)
-            scores[:, :M] += doubts[:, None]
+            scores[:, :M] += self._doubts(readings, units, scores, rules)[:, None]
         begins_word = self.chain().viterbi(scores, units.offsets) < M
         if spellings := self._user_spellings():
             for start, begins in _listed_words(spellings, units, begins_word, gaps):
@@ -99,6 +99,23 @@ class CrfSpacer(ChainPipe):
             begins_word = self.chain().viterbi(scores, units.offsets) < M
         bounds = pairwise(units.offsets.tolist())
         return [r.spaced(begins_word[start:end]) for r, (start, end) in zip(readings, bounds, strict=True)]
+
+    def _doubts(self, readings: list[Unspaced], units: Units, scores: Floats, rules: Rules) -> Floats:
+        """(N,) how far the typed spaces speak against another before each unit, as a score of at most 0."""
+        owners = np.repeat(np.arange(len(readings)), np.diff(units.offsets))
+        widening = 1 + self.margin / 2  # of the scores, by training with a margin
+        doubts = (np.array(list(map(_log_omitted, readings)), np.float32) * widening)[owners]
+        if not self.cfg.get("counts_slips"):
+            return doubts
+        # A slip is a space that the model would add and is no matter of style. Few mean a careful writer.
+        is_style = _is_style(units)
+        is_slip = (self.chain().viterbi(scores, units.offsets) < M) & (rules == FREE) & ~is_style
+        slips, typed = np.bincount(owners, is_slip) + 0.5, [np.count_nonzero(r.gaps) for r in readings]
+        slipped = np.log(slips / (slips + typed))[owners]
+        # Even a careful writer may run several words together, which makes one long word.
+        words = np.cumsum(rules == CUT)
+        care = np.clip(1 - _RUN_ON * (np.bincount(words)[words] - _USUAL_LENGTH), 0, 1)
+        return np.where(is_style, doubts + 2 * slipped, care * (doubts + slipped))
 
     def _user_spellings(self) -> Spellings | None:
         components = self.nlp.components if self.nlp else ()
@@ -146,17 +163,6 @@ def _listed_words(
         if guides_spacer and is_meant and start >= reached:
             reached = end
             yield start, [place == 0 for word in text.split() for place in range(len(word))][1:]
-
-
-def _log_slips(units: Units, wanted: NDArray[np.bool_], typed: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """(N,) the log of the share of needed spaces that each unit's text lacks, doubled where style decides.
-
-    `wanted` marks the spaces that the model would add to those `typed`. Few mean a careful writer.
-    """
-    is_style = _is_style(units)
-    owners = np.repeat(np.arange(len(units.offsets) - 1), np.diff(units.offsets))
-    slips, spaces = np.bincount(owners, wanted & ~is_style) + 0.5, np.bincount(owners, typed)
-    return np.log(slips / (slips + spaces))[owners] * (1 + is_style)
 
 
 def _is_style(units: Units) -> NDArray[np.bool_]:

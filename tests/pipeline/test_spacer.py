@@ -75,6 +75,8 @@ def test_typed_spaces_are_trusted_or_not(trained):
     assert spacer.space([]) == []
     with pytest.raises(TypeError, match="list"):
         spacer.space("가나")
+    with pytest.raises(InputError, match="Text 2 is float"):
+        spacer.space(["가나", float("nan")])
 
 
 @pytest.mark.parametrize("trust", [True, False])
@@ -184,4 +186,5 @@ def test_a_careful_writer_keeps_compounds_and_marks_but_not_slips(nlp):
     ]
     assert space(careful) == careful
     assert space(["나도 그 일을 할수 있다고 생각한다."]) == ["나도 그 일을 할 수 있다고 생각한다."]
+    assert "것 같" in space(iter(["나도 이제 정말 할수있을것같은데 너는 어떻게 생각하니?"]))[0]
     assert space(["어제는 비가 많이 왔다.오늘은 날이 맑다."]) == ["어제는 비가 많이 왔다. 오늘은 날이 맑다."]
