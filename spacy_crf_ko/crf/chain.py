@@ -254,7 +254,7 @@ class _Gold:
         return checked("allowed", self._labels, self._shape, np.bool_)
 
 
-class Span(NamedTuple):
+class LikelySpan(NamedTuple):
     """A span of flat positions, its label (such as "PS"), and the probability of exactly that entity."""
 
     start: int
@@ -329,10 +329,10 @@ class Posterior:
             raise ValueError(f"Span {starts[failed]}:{ends[failed]}, or a tag in it, is out of range.")
         return result
 
-    def likely_spans(self, labels: Sequence[str], threshold: float) -> list[Span]:
+    def likely_spans(self, labels: Sequence[str], threshold: float) -> list[LikelySpan]:
         """Every span with at least that probability, by start. `labels` are the tags' BIOES names."""
         if len(labels) != self.chain.num_tags or not threshold > 0:
             raise ValueError(f"Expected {self.chain.num_tags} labels and a threshold above 0.")
         kinds, tags = span_tags(labels)
         found = kernels.likely_spans(self.offsets, tags, float(threshold), self._tables)
-        return [Span(start, end, kinds[kind], probability) for start, end, kind, probability in found]
+        return [LikelySpan(start, end, kinds[kind], probability) for start, end, kind, probability in found]

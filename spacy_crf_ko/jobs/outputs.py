@@ -44,7 +44,7 @@ def render_texts(batch: Batch, analyses: Sequence[TextAnalysis], form: OutputFor
         if analysis.tokens:
             column = find_column(row, str(batch.column))
             others = {name: cell_text(value) for name, value in row.items() if name != column}
-            record = views.Analysed(*msgspec.structs.astuple(analysis), number, text, others)
+            record = views.Analysed(analysis.ents, analysis.sents, analysis.tokens, number, text, others)
             shown.append(_VIEWS[form](record))
     return "".join(shown).encode()
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from spacy.language import Language
 
 from ..batching import batches
-from ..crf.chain import Span
+from ..crf.chain import LikelySpan
 from ..emitters.features import FeatureShim, feature_shims
 from ..errors import InputError
 from ..pipeline.ner import CrfEntityRecognizer, platt_scaled
@@ -109,28 +109,28 @@ class _Sentence:
         self.posterior = ner.posterior(self.units, self.scores)
         self.best = ner.chain().viterbi(self.scores, self.units.offsets)
 
-    def tags_of(self, span: Span) -> list[int]:
+    def tags_of(self, span: LikelySpan) -> list[int]:
         size = span.end - span.start
         places = "S" if size == 1 else "B" + "I" * (size - 2) + "E"
         return [self.ner.tags.index(f"{place}-{span.label}") if span.label else 0 for place in places]
 
-    def is_chosen(self, span: Span) -> bool:
+    def is_chosen(self, span: LikelySpan) -> bool:
         return self.best[span.start : span.end].tolist() == self.tags_of(span)
 
-    def outside(self, span: Span) -> Span:
+    def outside(self, span: LikelySpan) -> LikelySpan:
         """Make the reading in which nothing in the span belongs to an entity."""
         starts, ends = np.array([[span.start], [span.end]])
         probability = self.posterior.span_probability(starts, ends, np.zeros_like(self.best))[0]
         return span._replace(label="", probability=float(probability))
 
-    def reading(self, span: Span) -> Reading:
+    def reading(self, span: LikelySpan) -> Reading:
         text = self.text[self.units.starts[span.start] : self.units.ends[span.end - 1]]
         platt = self.ner.cfg.get("platt")
         if span.label and platt:  # as for ent._.confidence
             return Reading(text, span.label, platt_scaled(span.probability, *platt))
         return Reading(text, span.label, span.probability)
 
-    def explain(self, chosen: Span, rival: Span) -> Explanation:
+    def explain(self, chosen: LikelySpan, rival: LikelySpan) -> Explanation:
         forced = self.scores.copy()
         forced[rival.start : rival.end] = -np.inf
         forced[np.arange(rival.start, rival.end), self.tags_of(rival)] = 0
