@@ -5,7 +5,7 @@ import datetime
 from .clock_times import read_time
 from .dates import read_date, read_offset
 from .days import read_day
-from .durations import is_length, read_duration
+from .durations import is_length, is_regnal, read_duration
 from .passage import Passage, Value
 from .quantities import TIME_UNITS, UNITS, read_quantity
 
@@ -28,6 +28,8 @@ def read_value(
     if family not in VALUED_LABELS or end - start > _LONGEST:
         return None
     passage = Passage.of(text, start, end)
+    if is_regnal(passage):
+        return None
     if family == "QT":
         value = read_quantity(passage)
         is_time = value is None or value.get("unit") in TIME_UNITS

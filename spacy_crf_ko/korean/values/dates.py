@@ -57,7 +57,8 @@ _DATE = re.compile(
     rf"(?: ?(?:(?P<weekday>[{_WEEKDAYS}])요일|(?P<weekend>(?<=주)말|주말)))?"
 )
 _FIELDS = [name for name in _DATE.groupindex if name not in ("mark", "direction", "last_day")]
-_BARE_YEAR = re.compile(r"(?:19|20)\d\d(?=$| ?[~-] ?(?:19|20)\d\d$| [상하]반기)|(?<=[~ -])(?:19|20)\d\d$")
+_YEAR = r"(?:1[1-9]|20)\d\d"
+_BARE_YEAR = re.compile(rf"{_YEAR}(?=$| ?[~-] ?{_YEAR}$| [상하]반기)|(?<=[~ -]){_YEAR}$")
 _WHOLE_YEAR = re.compile(r"\d{4} ?년")  # such a date needs none of those before it
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)")
 _ASIDE = r"(?: ?\([^()]{1,12}\))?"  # a weekday, or 현지시간

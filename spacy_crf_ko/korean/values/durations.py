@@ -38,8 +38,8 @@ _DIRECTION = (
 _TAIL = re.compile(f"(?: ?(?:{_LASTING}|만|쯤|반))*+(?: ?(?:{_DIRECTION}))?")
 _LASTS = re.compile(f" ?(?:{_LASTING})")
 _AFTER_LENGTH = re.compile(
-    r"(?:[이을은도] | )?(?:걸[리린려렸릴립]|소요|지[나났]|넘|연장|단축|늘[어었렸]|줄[어었였]|빨[라랐]"
-    r"|빠[르른]|늦[게어었춰])|(?:의|간의)? ?"
+    r"(?:[이을은도] | )?(?:걸[리린려렸릴립]|소요|지[나났]|(?<=이 )지난|넘|연장|단축|늘[어었렸]"
+    r"|줄[어었였]|빨[라랐]|빠[르른]|늦[게어었춰])|(?:의|간의)? ?"
     r"(?:휴가|휴식|기간|일정|여정|정지|구류|근무|평균|기준(?=으로 [가-힣]+당))"
 )
 _BEFORE_LENGTH = re.compile(
@@ -49,9 +49,13 @@ _BEFORE_LENGTH = re.compile(
 _SENTENCE = re.compile(r"(?:징역|금고|집행유예|정지)[가-힣]? ?(?:\d+년 ?)?$")  # 징역 6월 is six months
 _BEFORE_DATE = re.compile(r"(?:지난|오는|[월달년해]|\d일 ?[~·,]) ?$")
 _AFTER_DATE = re.compile(
-    r" ?(?:\d+ ?월|[상하]반기|\d분기|[봄말초]|여름|가을|겨울|당시|[도생작식산])|에(?!서)"
+    r" ?(?:\d+ ?월|[상하]반기|\d분기|[봄말초]|여름|가을|겨울|당시|[도생작식산])|에(?!서)|\([가-힣 ]+\d+년"
 )
 _HELD = re.compile("열[리린렸릴려]|개최|진행|방문|조사|실시|치[러른]|양일|이틀|사흘|나흘|예정|펼쳐|운영")
+# The year of a reign or an era shows by its king, its name in Hanja, or our year beside it.
+_KING = "[태세정인효숙경영순헌철고중명선성문단예현][종조]|[가-힣]{2}왕"
+_REIGN = re.compile(rf"(?:(?<![가-힣])(?:{_KING})|[一-鿿]\)|\d년\([가-힣 ]{{2,9}}) ?$")
+_OUR_YEAR = re.compile(r" ?\((?:\d{3,4}|기원전 \d+)년?[),]|, ?\d{3,4}년\)")
 _CLOCK_OF_A_GAME = re.compile("(?:전반|후반|연장)전? ?$")
 _FIRST_YEAR, _LAST_YEAR = 1000, 2199  # a count of years between these is read as a year
 
@@ -67,6 +71,12 @@ class Length(NamedTuple):
     def value(self) -> Value:
         value: Value = {"duration": _iso(self.counts)}
         return value | {"until": _iso(self.until)} if self.until else value
+
+
+def is_regnal(passage: Passage) -> bool:
+    """Tell whether the words are a year such as that of 숙종 41년(1715), which is no length of time."""
+    is_year = re.fullmatch(r"\d\d? ?년", passage.text) and not _LASTS.match(passage.after)
+    return bool(is_year and (passage.follows(_REIGN) or _OUR_YEAR.match(passage.after)))
 
 
 def read_duration(passage: Passage) -> Length | None:
@@ -127,7 +137,8 @@ def is_length(length: Length) -> bool:
         if lasts:
             return True
         is_marked = passage.text.startswith("0") or passage.before.endswith(("'", "서기 ", "기원전 "))
-        is_round = number % 10 == 0 and number not in (80, 90)
+        is_marked = is_marked or (number >= 100 and passage.before.endswith("년("))
+        is_round = number % (10 if number < 100 else 50) == 0 and number not in (80, 90)
         is_late = 60 < number < 100 or 300 < number < _FIRST_YEAR
         has_cue = _AFTER_DATE.match(passage.after) is not None
         return not (

@@ -17,6 +17,7 @@ _SPELLINGS = """
     m2 제곱미터 평방미터; km2 제곱킬로미터; cm2; m3 세제곱미터; ha 헥타르; km/h; m/s; km/L km/l
     kg Kg KG 킬로그램; g 그램; mg 밀리그램; μg; t 톤; μg/m3; L l 리터; mL ml 밀리리터; cc; kcal 킬로칼로리
     W 와트; kW kw KW 킬로와트; MW 메가와트; GW 기가와트; kWh; MWh; GWh; V 볼트; mAh; Hz; MHz; GHz
+    hPa 헥토파스칼; kV; rpm; fps; dpi
     KB; MB 메가바이트; GB 기가바이트; TB 테라바이트; Mbps; Gbps; 번째 째
 """
 _COUNTERS = """
@@ -145,6 +146,8 @@ def _is_fragment(passage: Passage, amount: _Amount) -> bool:
     """Whether the entity is a piece of some number or ratio. A sum's first piece holds all of it."""
     rest = (passage.text + passage.after)[amount.end :]
     if passage.follows(_CUT_BEFORE) or (not amount.unit and _CUT_AFTER.match(rest)):
+        return True
+    if passage.before.endswith(" .") and not amount.unit:  # a batting average
         return True
     larger = passage.follows(_LARGER_PART)
     whole = larger[0] + amount.numeral if larger and not amount.prefix else ""
