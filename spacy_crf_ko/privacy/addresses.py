@@ -9,18 +9,22 @@ from .id_numbers import COUNTERS, GUESSED, SHAPED, Hit
 
 SURNAME_COUNTERS = "조박장권백차배주마천편"  # after a house number, these may begin a name
 _PROVINCE = (
-    "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[북남]|전[북남]|경[북남]|제주|(?:충청|전라|경상)[북남])"
+    "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충[북남]|전[북남]|경[북남]|제주|(?:충청|전라"
+    "|경상)[북남])"
     "(?:특별시|광역시|특별자치[시도]|시|도)?"
 )
 _BUILDING = (
-    "(?:아파트|빌라|빌딩|타워|오피스텔|맨션|하우스|주택|연립|센터|플라자|프라자|상가|타운|캐슬|자이|래미안|푸르지오"
-    "|힐스테이트|편한세상|더샵|위브|리버뷰|스퀘어|시티|기숙사|생활관|파크|팰리스|하이츠|원룸|고시원|단지|마을|빌|(?i:apt))"
+    "(?:아파트|빌라|빌딩|타워|오피스텔|맨션|하우스|주택|연립|센터|플라자|프라자|상가|타운|캐슬|자이|래미안"
+    "|푸르지오"
+    "|힐스테이트|편한세상|더샵|위브|리버뷰|스퀘어|시티|기숙사|생활관|파크|팰리스|하이츠|원룸|고시원|단지"
+    "|마을|빌|(?i:apt))"
 )
-_WORD = r"[가-힣A-Za-z0-9○]{1,15}(?<![은는을를에서고요면며로다데])"
+_WORD = r"[가-힣A-Za-z0-9○@]{1,15}(?<![은는을를에서고요면며로다데])"
 _BLOCK = r"(?:\d{1,4}|[A-Za-z가나다라])동"
 _ROOM = r"(?:지하 ?)?[A-Za-z]?-?\d{1,4}(?:-\d{1,4})? ?(?:호(?![선점])|층|F(?![A-Za-z]))"
 _UNIT = (
-    rf"(?:{_BLOCK}(?: ?\d{{3,4}}(?![-\d호층{COUNTERS}]))?|{_ROOM}|반지하|지층|\d{{1,4}}-\d{{3,4}}(?![-\d]))"
+    rf"(?:{_BLOCK}(?: ?\d{{3,4}}(?![-\d호층{COUNTERS}]))?|{_ROOM}|반지하|지층"
+    r"|(?:\d{1,4}|[A-Z])-\d{3,4}(?![-\d])|\d{3}(?:/|에 )\d{3,4}(?![-/,\d원]))"
 )
 _DETAILS = re.compile(
     rf"(?:,? ?{_UNIT}| ?\([가-힣0-9]{{1,8}}[동리가](?:, ?[^()\n]{{1,24}})?\)"
@@ -37,7 +41,7 @@ _STREET = re.compile(
     rf"|(?<=[가-힣])(?:(?: ?\d{{1,2}})?동(?:\d가)?|\d가|\d{{0,2}}리|[읍면])) ?{_NUMBER}"
 )
 _FLAT = re.compile(
-    rf"(?<![\dA-Za-z])(?:{_BLOCK},? ?\d{{1,4}} ?호|\d{{3,4}}동 ?\d{{3,4}}(?![-\d{COUNTERS}]))"
+    rf"(?<![\dA-Za-z])(?:{_BLOCK},? ?[A-Z]?\d{{1,4}} ?호|(?:\d{{3,4}}|[A-Z])동 ?\d{{3,4}}(?![-\d{COUNTERS}]))"
     r"|(?<![-\dA-Za-z])\d{3}-\d{3,4}(?:호|(?=에? ?[사살거]))"
     r"|(?<![-\dA-Za-z])\d{3,4}호(?=에? ?(?:입주|주민|세대|거주|사는|살))"
     rf"|(?<=[가-힣A-Za-z\d]){_BUILDING} ?"
@@ -46,7 +50,11 @@ _FLAT = re.compile(
 _BRAND_BEFORE = re.compile(rf"(?<![^ ])[가-힣A-Za-z]{{0,10}}{_BUILDING} {_WORD} $")  # 래미안 퍼스티지
 _NUMBERS = re.compile(r"\d+(?:\D{1,5}\d+)*")
 _MAY_BE_ADDRESS = re.compile(r"[로길동리읍면가] ?(?:산|지하)? ?\d|\d ?[동호F]|-\d{3}")
-_NAMES_BUILDING = re.compile(f"{_BUILDING}|주공")
+_NAMES_BUILDING = re.compile(  # as do these builders and their brands
+    f"(?:{_BUILDING}|주공|한신|현대|삼성|우성|대림|벽산|쌍용|금호|한양|중흥|호반|부영|우미|센트럴|포레"
+    f"|스위첸|데시앙|어울림"
+    "|하늘채|꿈에그린|휴먼시아|휴플러스)(?![가-힣]*[은는을를에서고요면며로다데] )"
+)
 _LAST_WORD = re.compile(r"(?:[가-힣A-Za-z0-9]|(?<=\d)[.·](?=\d)){0,30}")  # matched on reversed text
 _PROVINCE_NAME = re.compile(_PROVINCE)
 _DISTRICT = re.compile(r"[가-힣]{1,12}\d{0,2}[시군구읍면동리]")
@@ -94,7 +102,7 @@ def _street_address(text: str, table: Table, street: re.Match[str]) -> Hit | Non
     evidence = (
         2 * (street[0].endswith("번지") or "길" in street[0][1:])
         + (in_region + is_place + (is_noun and street["road"] is not None) + ("-" in street[0]))
-        + (end > street.end())
+        + (end > street.end()) * (1 + (suffix - word > 2))
         + in_district
         + 3 * (is_name and _ENDS_AS_ADDRESS.match(text, street.end() - 2) is not None)
         + (_ANNOUNCED.search(text, max(start - 12, 0), suffix) is not None)
@@ -114,11 +122,12 @@ def _building_start(text: str, table: Table, start: int) -> int:
     if brand := _BRAND_BEFORE.search(text, max(start - 30, 0), start):
         start = brand.start()
     for _ in range(2):
-        if start < 2 or text[start - 1] != " " or table[start - 2, TAG] not in _NOMINAL:
+        if start < 2 or text[start - 1] != " ":
             break
         earlier = _word_start(text, start - 1)
         is_name = _NOUNS[1] in table[earlier:start, TAG] and table[start - 2, SENSE] != _PERSON
-        if not (is_name or _NAMES_BUILDING.search(text, earlier, start) or _follows_district(text, earlier)):
+        is_noun = table[start - 2, TAG] in _NOMINAL and (is_name or _follows_district(text, earlier))
+        if not (is_noun or _NAMES_BUILDING.search(text, earlier, start)):
             break
         start = earlier
     return start

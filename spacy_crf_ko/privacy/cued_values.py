@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from . import value_shapes as shapes
-from .cue_words import CUE, CUES, EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, ROLE, THING, cue_of
+from .cue_words import (
+    CUE,
+    CUES,
+    EXPIRY,
+    LAST_DIGITS,
+    MEMBER,
+    NAME,
+    NICKNAME,
+    ROLE,
+    ROOM,
+    is_of_thing,
+    squeezed,
+)
 from .id_numbers import GUESSED, SHAPED, Hit
 
 LABELS = ("BIRTH", "ID", "SECRET")
@@ -27,7 +39,11 @@ def _value(label: str, beside: str, apart: str | None = None) -> _Value:
 
 
 _VALUES = {
-    NAME: _value(NAME, "[가-힣a-z一-龥]+(?:[ -][가-힣a-z]+){0,3}"),  # only its start counts
+    NAME: _value(  # only its start counts
+        NAME,
+        r"(?:[가-힣] ?){1,3}?[가-힣](?=이?[요고]\b|입니|이?[에예]요)"
+        r"|[가-힣a-z一-龥]+(?:[ -][가-힣a-z]+){0,3}",
+    ),
     "BIRTH": _value("BIRTH", shapes.BIRTH, shapes.OLD_DATE),
     "SECRET": _value("SECRET", shapes.SECRET, shapes.DISTINCT_SECRET),
     EXPIRY: _value("SECRET", shapes.EXPIRY),
@@ -37,6 +53,9 @@ _VALUES = {
     LAST_DIGITS: _value("PHONE", shapes.LAST_DIGITS, shapes.DISTINCT_LAST_DIGITS),
     "RRN": _value("RRN", shapes.PART_OF_RRN),
     "PLATE": _value("PLATE", shapes.PLATE),
+    "EMAIL": _value("EMAIL", shapes.USER_OF_EMAIL),
+    "ADDRESS": _value("ADDRESS", shapes.ADDRESS),
+    ROOM: _value("ADDRESS", shapes.FLAT),
     **{
         label: _value(label, shapes.OFFICIAL_CODE)
         for label in ("PASSPORT", "LICENSE", "INSURANCE", "CUSTOMS")
@@ -48,18 +67,21 @@ _LONGER_WORD = re.compile(  # that only looks like a cue
     "|디코[딩더]|인명 ?[피사구]"
 )
 _JARGON = re.compile(  # that follows a cue and is no value
-    "sms|ars|app|pc|api|url|dm|qr|ok|or|and|is|not?|the|reset|error|email|null|none|true|false|www|vip|atm|user"
+    "sms|ars|app|pc|api|url|dm|qr|ok|or|and|is|not?|the|reset|error|email|null|none|true|false|www|vip|atm"
+    "|user"
+    r"|fail(?:ed|ure)?|success(?:ful)?|attempts?|expired|invalid|required|[a-z]+_(?:dt|no|nm|cd|id|yn|at"
+    r"|date|type|name)"
 )
 
 # What may stand between a cue and its value and still leave no doubt.
 _FILLER = (
     "번호|코드|넘버|no|number|is|on|음력|양력|종|별|샵|열쇠|호출|누르시?고|[어음아네]|[앞뒤뒷끝]"
     r"|(?:\d{1,2}|두|세|네|여섯|일곱|여덟)? ?자리|그냥|혹시|아마|바로|일단|지금|현재|원래|새로|이제|임시|초기"
-    "|그게|[그이]거|여기"
+    "|그게|[그이]거|여기|끝|있는|적힌|숫자"
 )
 _MARKS = r"[ :=,.>|/\])→-]{0,4}"
 _GAP = re.compile(
-    r"(?: ?\([^()\d]{0,12}\d?[^()\d]{0,4}\))?(?:[은는이가을를도요]|이요|으?로|인데|같은 경우는?)?"
+    r"(?: ?\([^()\d]{0,12}\d?[^()\d]{0,4}\)(?:일자?)?)?(?:[은는이가을를도요에]|이요|으?로|인데|같은 경우는?)?"
     rf"(?:{_MARKS}(?:{_FILLER})[은는이가요]?){{0,4}}?{_MARKS}[\[('\"“‘<「]?"
 )
 _WORD_START = re.compile(
@@ -69,29 +91,41 @@ _OTHER_FIELD = re.compile(
     r"[가-힣] ?:|번호|코드|[가-힣]{2}일자?[은는 ]|날짜|금액|모델|버전|오류|에러|아이디|비번|문의"
 )
 _AND = re.compile(r"[\])'\"]?(?:에서|이?랑|이?나|[과와]| 아니면| 아니고| 또는| 혹은| 말고| ?(?:[,/→]|->)) ?")
+_CARD_SIGN = re.compile(r"카드|card|cv[cv]|씨브이|\d{4}[- ]?\d{4}|\d\d ?/ ?\d\d|결제")
 _THEN_SECRET = re.compile(rf" / ({shapes.DISTINCT_SECRET})")  # an account and its password
-_THEN_CUE = re.compile(r"(?:[이가은는] (?:[제내] |저희 |우리 )?| ?\()$")  # 1234가 제 비번이에요
+_THEN_CUE = re.compile(
+    r"(?:(?:\(이\))?[이가은는] (?:[제내] |저희 |우리 |[a-z]{2,9} )?| ?\()$"
+)  # 1234가 제 비번이에요
 
 _ASKS = re.compile(r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는]요|: ?$")
+_MORE_ASKED = re.compile(
+    "주소|연락처|번호|생년|생일|전화|말씀|알려|부탁|남겨|어떻게|확인|[뭐좀]"
+)  # 성함 주소 주세요
 _REPLY_OPENING = re.compile(
     # Who speaks and when, as chat logs put it, and then a few words such as 네.
     r"(?:(?:\[[^\[\]\n]{1,30}\] ?){1,3}(?:[^:\n\d]{1,12}:)?|\d[^\n]{8,28}\d:\d\d, [^:\n]{1,20} :"
     r"|[^:\n\d]{1,12}\d?:|[qa][.)])? ?"
-    r"(?:(?:[네넵예아음어응저]|ㅇㅇ|잠시만요|잠깐만요?|그게|저는|제 ?거는?)[ ,.~!]+){0,3}[\[('\"]?"
+    r"(?:(?:[네넵예아음어응저]|ㅇㅇ|잠시만요|잠깐만요?|그게|[음양]력|저는|제 ?거는?)[ ,.~!]+){0,3}[\[('\"]?"
 )
 _REPLY_ENDING = re.compile(
     r"[\])'\"]? ?(?:$|[\n,./~!ㅋㅎㅠ]|이?[요고야]|입니|이?[에예]요|인데|일 ?[거걸]|임|맞|번|\d)"
 )
 
 _FIELD, _LAST_WORD = re.compile(": ?([가-힣]{2,4})(?![가-힣])"), re.compile("([가-힣]+) ?$")
-_SPEAKING_ROLE = re.compile("고객|환자|회원|학생|직원|강사|상담[사원]|사용자|구매자|보호자")
+_SPEAKING_ROLE = re.compile(
+    "고객|환자|회원|학생|직원|사원|[강교의기]사|간호사|선생님|학부모|상담[사원자]|[사이]용자|[구판]매자"
+    "|보호자|관리자|내담자"
+    "|면접관|설계사"
+)
 # These values have a sign inside or after them, which is quicker to search for than they are.
 _SIGN = re.compile(
-    r"@\w|-(?:ro|daero|gil)\b|:[a-f\d]{0,4}:"
+    r"@\w|-(?:ro|daero|gil)\b|:[a-f\d]{0,4}:|-[a-f\d]{2}-[a-f\d]{2}-[a-f\d]{2}-[a-f\d]{2}-"
+    r"|[시군구] [가-힣\d]{1,6}[동읍면] |[가나다라마바사아자차카타파하](?<= .) ?\d{4}"
     r"|태어|세\)|생(?<=[\d년월일.) 출]생)(?![활산일년긴겼기각신선성물명존태])"
 )
 _AT_HANDLE, _BORN, _DEVICE = map(re.compile, (shapes.AT_HANDLE, shapes.BORN, shapes.IPV6_OR_MAC))
-_ROMAN_ADDRESS = re.compile(shapes.ROMAN_ADDRESS)
+_ROMAN_ADDRESS, _IN_DISTRICT = re.compile(shapes.ROMAN_ADDRESS), re.compile(shapes.IN_DISTRICT)
+_MOTORCYCLE = re.compile(shapes.MOTORCYCLE)
 
 
 def find_cued_values(cleaned: str) -> Iterator[Hit]:
@@ -109,10 +143,14 @@ def find_cued_values(cleaned: str) -> Iterator[Hit]:
         at = sign.start()
         if text[at] == "@":
             found, label = _AT_HANDLE.match(text, at), "ID"
-        elif text[at] == "-":
-            found, label = _ROMAN_ADDRESS.search(text, max(at - 30, 0), at + 90), "ADDRESS"
-        elif text[at] == ":":
+        elif text[at] == "-" and sign[0][-1] != "-":
+            found, label = _ROMAN_ADDRESS.search(text, max(at - 45, 0), at + 90), "ADDRESS"
+        elif text[at] in ":-":
             found, label = _DEVICE.search(text, max(at - 4, 0), at + 40), "IP"
+        elif text[at] in "시군구":
+            found, label = _IN_DISTRICT.search(text, max(at - 16, 0), at + 90), "ADDRESS"
+        elif sign[0][-1].isdigit():
+            found, label = _MOTORCYCLE.search(text, max(at - 9, 0), at + 12), "PLATE"
         else:
             found, label = _BORN.search(text, max(at - 24, 0), sign.end()), "BIRTH"
         if found:
@@ -123,13 +161,16 @@ def _after_cues(text: str) -> Iterator[Hit]:
     done = 0  # the end of a long value, whose own words are no cues
     for match in CUE.finditer(text):
         start, end = match.start(), match.start() + len(match[0].rstrip())
-        if start < done or not _is_cue(text, start, end):
+        word = squeezed(match[0])
+        if start < done or _is_inside_word(text, start, end) or is_of_thing(text, start, word):
             continue
-        cue = cue_of(match[0])
+        cue = CUES[word]
         label = _VALUES[cue].label
         if cue == LAST_DIGITS:
             near = text[max(start - 12, 0) : end + 12]
             label = "CARD" if "카드" in near else "ACCOUNT" if "계좌" in near else label
+        if cue == EXPIRY and not _CARD_SIGN.search(text, max(start - 10 * _REACH, 0), end + _REACH):
+            continue  # food and coupons expire too
         for value in _values(text, start, end, _VALUES[cue]):
             if not (_JARGON.fullmatch(value[0]) or CUE.fullmatch(value[0].rstrip(":="))):
                 first, last = value.start(), value.start() + len(value[0].rstrip(".,"))
@@ -139,14 +180,12 @@ def _after_cues(text: str) -> Iterator[Hit]:
                     yield *secret.span(1), "SECRET", GUESSED
 
 
-def _is_cue(text: str, start: int, end: int) -> bool:
-    """False inside another word, and where the name or number is that of a thing."""
+def _is_inside_word(text: str, start: int, end: int) -> bool:
     if text[start].isascii():
-        if text[start - 1 : start].encode().isalpha() or text[end : end + 1].encode().isalpha():
-            return False
-    elif " " in text[start:end] and text[start - 1 : start].isalpha():
-        return False
-    return not (_LONGER_WORD.match(text, start) or THING.search(text, max(start - 12, 0), start))
+        return text[start - 1 : start].encode().isalpha() or text[end : end + 1].encode().isalpha()
+    return (" " in text[start:end] and text[start - 1 : start].isalpha()) or bool(
+        _LONGER_WORD.match(text, start)
+    )
 
 
 def _values(text: str, start: int, end: int, kind: _Value) -> Iterator[re.Match[str]]:
@@ -166,7 +205,7 @@ def _beside(text: str, end: int, kind: _Value) -> re.Match[str] | None:
         if at[0] == "\n":
             break
         if _GAP.fullmatch(text, end, at.start()) and (value := kind.beside.match(text, at.start())):
-            return value
+            return None if kind.label == NAME and _MORE_ASKED.match(text, at.start()) else value
     return None
 
 
@@ -186,7 +225,7 @@ def _distinct(text: str, start: int, stop: int, kind: _Value) -> re.Match[str] |
     value = kind.apart.search(text, start, min(stop, start + 2 * _REACH)) if kind.apart else None
     if not value or value.start() - start > _REACH:
         return None
-    is_shared = text[start] in "/·"  # 생년월일/성별: 850312/여
+    is_shared = text.startswith(("/", "·", " 및"), start)  # 생년월일/성별: 850312/여
     is_own = is_shared or not _OTHER_FIELD.search(text, start, value.start())
     return kind.beside.match(text, value.start()) if is_own else None
 

@@ -16,10 +16,10 @@ from ..korean.hashing import Codes, to_text
 from ..pipeline.draft import Draft, Mention
 from . import cued_values, identifiers, person_names
 from .cue_words import NAME
-from .headings import birth_beside, expiry_beside, number_before
-from .id_numbers import Hit
+from .id_numbers import SHAPED
 from .name_evidence import CUED, ENDS, HOLDS, OTHER, SIGN, STARTS, Chances, bundled_scales, evidence
 from .name_judge import Spans
+from .stray_values import stray_values
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -29,7 +29,6 @@ DEFAULT_THRESHOLD = 0.05
 LONGEST_TEXT = 1_000_000
 _IMPERSONAL = ("LC", "OG", "DT", "TI", "QT")  # the bundled model's other labels
 _PERSON_LABELS = ("PER", "PERSON")  # what other corpora call PS
-_BESIDE = {"PHONE": birth_beside, "CARD": expiry_beside}  # what may follow an identifier with no cue
 _RIVAL_FLOOR = 0.5  # of the threshold: a pipeline's less likely spans are ignored
 
 
@@ -133,31 +132,26 @@ class Finder:
 
     def _by_context(self, table: Table, chances: Chances, by_rule: list[Mention]) -> list[Mention]:
         """The cued values and the names in one text's units."""
-        codes, starts, ends = np.ascontiguousarray(table[:, CHAR]), table[:, START], table[:, END]
+        codes, starts, ends = table[:, CHAR].copy(), table[:, START].tolist(), table[:, END].tolist()
         text = to_text(codes)  # a character for each unit
         hits = list(cued_values.find_cued_values(text))
         cued = [hit[0] for hit in hits if hit[2] == NAME]
         hits = [*(hit for hit in hits if hit[2] != NAME), *person_names.names_by_layout(text, cued)]
-        marks = np.zeros(len(table) + 1, np.uint8)
-        for unit in (*(hit[0] for hit in hits), *(bisect_left(starts, m.start) for m in by_rule)):
-            marks[unit] = SIGN
+        found = hits + [
+            (bisect_left(starts, m.start), bisect_left(starts, m.end), m.label, SHAPED)
+            for m in by_rule
+            if self.is_masked(m)
+        ]
+        marks = bytearray(len(table) + 1)
+        for hit in found:
+            marks[hit[0]] = SIGN
         for unit in cued:
             marks[unit] = CUED
-        names = person_names.likely_names(text, *self.weighed(table, codes, chances, marks), chances)
-        beside: list[Hit | None] = []
-        for start, end, _, probability in names:
-            if probability >= self.threshold:
-                beside += (
-                    person_names.hanja_beside(text, end),
-                    birth_beside(text, end),
-                    number_before(text, start),
-                )
-        for mention in by_rule:
-            if find := _BESIDE.get(mention.label):
-                beside.append(find(text, bisect_left(starts, mention.end)))
-        hits += filter(None, beside)
+        weighed = self.weighed(table, codes, chances, np.frombuffer(marks, np.uint8))
+        names = person_names.likely_names(text, *weighed, chances)
+        hits += stray_values(text, found + [name for name in names if name[3] >= self.threshold])
         return [
-            Mention(starts.item(start), ends.item(end - 1), label, confidence, guessed)
+            Mention(starts[start], ends[end - 1], label, confidence, guessed)
             for spans, guessed in ((hits, False), (names, True))
             for start, end, label, confidence in spans
         ]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from .cue_words import EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, ROLE, heading_cue
+from .cue_words import EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, ROLE, ROOM, heading_cue
 from .id_numbers import GUESSED, SHAPED, Hit
 from .person_names import has_surname, may_be_name
 from .value_shapes import DATE
@@ -20,11 +20,13 @@ _CONTENT = {
     NICKNAME: r"\W*\w",
     "EMAIL": r"[^@]+@",
     "ADDRESS": r"\W*\w{2}",
+    ROOM: r"\D*\d{3}|\d+\D+\d",
     EXPIRY: r"\d\d ?/ ?\d\d$",
 }
 _HOLDS = {cue: re.compile(pattern) for cue, pattern in _CONTENT.items()}
 _HOLDS_DIGITS = re.compile(_DIGITS)
-_LABELS = {ROLE: NAME, EXPIRY: "SECRET", LAST_DIGITS: "PHONE", NICKNAME: "ID", MEMBER: "ID"}
+_LABELS = {ROLE: NAME, EXPIRY: "SECRET", LAST_DIGITS: "PHONE", NICKNAME: "ID", MEMBER: "ID", ROOM: "ADDRESS"}
+HEADER = "header"  # the label of a line of headings
 _NO_VALUE = re.compile(
     "(?:해당 ?)?없음|미(?:상|확인|입력|등록|기재)|모름|상동|익명|비공개|(?i:n/?a|null|none|nan|true|false)"
 )
@@ -46,12 +48,6 @@ _PERSONAL, _BETWEEN = (  # headings, also in the separate letters that macOS wri
 _SPACED_HEADER = re.compile(f"(?:{_PERSONAL})(?: +(?:{_BETWEEN})){{0,4}} +(?:{_PERSONAL}).*")
 _SPACED_CELL, _DATE = re.compile(r"\S+"), re.compile(DATE)
 _LONGEST_HEADER, _LONGEST_HEADING = 1000, 20
-_EXPIRY_BESIDE = re.compile(r"[ ,/(]{1,3}((?:0[1-9]|1[0-2])/[23]\d)(?![\d/])")
-_NUMBER_BEFORE = re.compile(r"(?<![^ \n])(\d{7,10})(?<!000) $")
-_BORN_BESIDE = re.compile(
-    r"(?:\([一-龥]{2,5}\))?[ ,;|/(\"]{1,4}(?:(?:[남여부모자녀처]|배우자|본인|자녀|[장차][남녀])[ ,;|/]{1,3})?"
-    rf"(?!20[1-9]\d\D|[12]\d\D)({DATE})(?! ?[가-힣]{{2}})"
-)
 
 
 def cell_label(heading: str, cue: str | None, cell: str) -> str | None:
@@ -66,7 +62,10 @@ def cell_label(heading: str, cue: str | None, cell: str) -> str | None:
 
 
 def cells_in_text(typed: str) -> Iterator[Hit]:
-    """The personal cells of CSV, TSV or Markdown tables that were pasted into a text, and keyed values."""
+    """The personal cells of CSV, TSV or Markdown tables that were pasted into a text, and keyed values.
+
+    The line of a table's headings is yielded too, as `HEADER`.
+    """
     yield from _spaced_cells(typed)
     for field in _KEYED.finditer(typed):
         key, value = _KEY.search(typed, max(field.start() - 40, 0), field.start()), field.lastindex or 0
@@ -80,6 +79,7 @@ def cells_in_text(typed: str) -> Iterator[Hit]:
         is_row = len(cells) == len(columns) > 0
         if header := _header(line, following, 2 if is_row else 1):
             separator, columns = header
+            yield at, at + len(line), HEADER, GUESSED
         elif is_row:
             for (heading, cue), (start, end) in zip(columns, cells, strict=True):
                 if label := cell_label(heading, cue, line[start:end]):
@@ -137,21 +137,3 @@ def _header(line: str, following: str, least_cues: int) -> tuple[str, list[tuple
 
 
 _NO_HEADER = re.compile(r"\d{3}|[:@?!]|[요다][.\s]*$")
-
-
-def expiry_beside(text: str, end: int) -> Hit | None:
-    """A month and a year right after a card's number."""
-    match = _EXPIRY_BESIDE.match(text, end)
-    return (*match.span(1), "SECRET", GUESSED) if match else None
-
-
-def number_before(text: str, start: int) -> Hit | None:
-    """A student's or a member's number right before a name, as rosters have it. A date is none."""
-    match = _NUMBER_BEFORE.search(text, max(start - 13, 0), start)
-    return (*match.span(1), "ID", GUESSED) if match and not _DATE.fullmatch(match[1]) else None
-
-
-def birth_beside(text: str, end: int) -> Hit | None:
-    """An old date right after a name or a phone number, as lists of people have it, even with no heading."""
-    match = _BORN_BESIDE.match(text, end)
-    return (*match.span(1), "BIRTH", GUESSED) if match else None

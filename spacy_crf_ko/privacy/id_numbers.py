@@ -27,7 +27,9 @@ _STRETCH = re.compile(
     rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)|(?<=\d )[{PLATE_LETTERS}](?= ?\d{{4}})){{5,}}+"
 )
 _DATE_OR_AMOUNT = re.compile(
-    r"(?:20\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?|[1-9]\d{0,2}(?:,\d{3}){1,2})\D{0,3}"
+    r"(?:20\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?|[1-9]\d{0,2}(?:,\d{3}){1,2}"
+    r"|(?:19|20)\d\d\. ?[01]?\d\.? ?[-~] ?20\d\d\. ?[01]?\d"
+    rf"|20\d\d{MONTH_DAY} ?[-~] ?20\d\d{MONTH_DAY})\D{{0,3}}"
 )
 _LETTERS = re.compile(r"[^-\d ./,()_~|:+]")
 
@@ -74,12 +76,24 @@ _UNIT = re.compile(
     r"[만억천명개건년월시분초점회위배톤](?![호으이입인])|일(?! ?[거걸])|(?<!\d{4})[:,]\d{2,3}(?![-\d])"
 )
 _SERIAL_PREFIX = re.compile(r"(?:[A-Z]-?|제 ?)$")  # ORD-2024-0315-0012, 제2024-0315-001호
+# What comes before 번호 in the number of a thing.
+NUMBERED_THING = re.compile(
+    "(?:주문|접수|예약|승인|일련|상품|제품|품목|모델|등기|송장|택배|배송|운송|문서|거래"
+    "|(?<!고객)(?<!고객 )관리|사건|공고|공문|고시"
+    "|허가|인가|신고|발급|발행|교부|처리|민원|신청|청구|결제|전표|영수증?|계산서|견적|발주|계약|과제|특허"
+    "|출원|의안|안건"
+    "|우편|좌석|객실|버스|노선|열차|편명|대기|순번|문항|문제|페이지|게시글|글|쿠폰|티켓|오류|에러|버전|빌드"
+    "|부품|자산|장비|설비"
+    "|도면|로트|제조|시리얼|바코드|사물함|내선|확인|조회|참조|요청|문의|상담|사고|검체|검사|처방|당첨|로또"
+    "|고유|기관|코드"
+    "|포트|채널|트랙|항공편|강의|과목|강좌|학수|정책|작업|공사|회차|연|a/?s|lot) ?$"
+)
+_NUMBER_WORD = re.compile("(?:번호|코드)(?=.{0,6}$)")
 _BANK_OR_WORD = "(?:우리|하나|국민|기업|제일)"  # a bank only when it is next to the number
 _CUES = re.compile(
     r"(?P<RRN>주민|민번|외국인 ?등록|[앞뒷] ?자리)|(?P<BRN>사업자)|(?P<CARD>카드)"
     r"|(?P<CRN>법인(?! ?[카계통명]))|(?P<LICENSE>면허)|(?P<INSURANCE>건강 ?보험|보험증|건보)"
-    r"|(?P<OTHER>(?:(?:주문|접수|예약|승인|일련|상품|제품|모델|등기|송장|택배|문서|거래|관리"
-    r"|사건|공고) ?(?:번호|코드)|송장|바코드|시리얼|버전|펌웨어"
+    r"|(?P<OTHER>(?:송장|바코드|시리얼|버전|펌웨어"
     r"|(?i:isbn|ver(?:sion)?\b|\bv(?=$)))(?=.{0,6}$))"
     r"|(?P<AMOUNT>(?:매출|금액|가격|합계|잔액|조회수)(?=.{0,6}$))"
     r"|(?P<PHONE>전화|연락|폰|팩스|전번|(?i:tel|fax))"
@@ -239,6 +253,9 @@ def _longest_hit(text: str, pieces: list[tuple[int, int]], first: int) -> tuple[
 def _cue(text: str, start: int, end: int) -> str | None:
     """The kind of number that the nearest word before it, or else just after it, announces."""
     before = [*_CUES.finditer(text, max(start - 24, 0), start)]
+    word = _NUMBER_WORD.search(text, max(start - 8, before[-1].end() if before else 0), start)
+    if word and NUMBERED_THING.search(text, max(word.start() - 6, 0), word.start()):
+        return "OTHER"
     if before and len(_DIGITS.findall(text, before[-1].end(), start)) < 2:
         return before[-1].lastgroup
     after = _CUES.search(text, end, end + 12)

@@ -3,14 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE
-from .cue_words import CUE, CUES, NAME
+from .cue_words import CUE, CUES, NAME, ROLE
 from .id_numbers import GUESSED, SHAPED, Hit
 from .name_evidence import HOLDS, Chances
 from .name_judge import COMMON, GIVEN, HEADWORD, RARE_GIVEN, Spans, bundled_judge
@@ -21,9 +21,12 @@ _LINKED = 0.2  # the chance that a name holds a space, from which the words besi
 _RIVAL = 0.3  # of the likeliest span's probability: a rival this likely is masked with it
 
 _ROMAN_SURNAME = (
-    "(?:Kim|Gim|Lee|Yi|Rhee|Park|Pak|Choi|Choe|J[eo]{0,2}u?ng|Chung|Kang|Cho|Jo|Yoon|Yun|Jang|Chang|Lim|Im|Han|Oh"
-    "|Seo|Suh|Shin|Kwon|Hwang|Ahn|Song|Jeon|Jun|Hong|Yoo|Yu|Ko|Koh|Moon|Yang|Son|Sohn|Bae|Baek|Paik|Heo|Hur|Nam"
-    "|Shim|Sim|Noh|Roh|Ha|Kwak|Sung|Seong|Cha|Joo|Woo|Koo|Min|Ryu|Ra|Na|Jin|Ji|Eom|Um|Chae|Won|Cheon|Chun|Bang"
+    "(?:Kim|Gim|Lee|Yi|Rhee|Park|Pak|Choi|Choe|J[eo]{0,2}u?ng|Chung|Kang|Cho|Jo|Yoon|Yun|Jang|Chang|Lim|Im"
+    "|Han|Oh"
+    "|Seo|Suh|Shin|Kwon|Hwang|Ahn|Song|Jeon|Jun|Hong|Yoo|Yu|Ko|Koh|Moon|Yang|Son|Sohn|Bae|Baek|Paik|Heo|Hur"
+    "|Nam"
+    "|Shim|Sim|Noh|Roh|Ha|Kwak|Sung|Seong|Cha|Joo|Woo|Koo|Min|Ryu|Ra|Na|Jin|Ji|Eom|Um|Chae|Won|Cheon|Chun"
+    "|Bang"
     "|Kong|Hyun|Byun|Yeom|Pyo|Nguyen|Tran|Pham|Wang|Zhang|Chen|Liu)"
 )
 _ROMAN_SURNAMES = re.compile(rf"(?<![A-Za-z])(?i:{_ROMAN_SURNAME})(?![A-Za-z])")
@@ -43,15 +46,20 @@ _LATIN_RUN = re.compile(
 _AFTER_PERSON = re.compile(" ?(?:님|씨|선생|쌤|교수|박사|고객|매니저|[과차부팀]장|대리|이사|한테|에게|께)")
 _OTHER_SCRIPT = re.compile(r"[一-龥]{2,4}|[a-z]{2,20}(?: [a-z]{2,20}){0,2}(?![ -~])")
 _SPACED_OUT = re.compile(
-    r" ([가-힣] [가-힣] [가-힣])(?<!\b\w \w \w \w)(?= ?(?:$|[\n(,/]|귀하|님))"
-)  # 홍 길 동 (인)
-_IN_HANJA = re.compile(r" ?\(([一-龥]{2,5})[),]")
+    r" [가-힣](?<=(?<![가-힣])[가-힣] .)(?: [가-힣])*(?=[^가-힣]|$|이?[요고]|입니|이?[에예]요)"
+)
+_PARTLY_HIDDEN = re.compile(
+    r"[*○◯oOxX](?<=(?<![가-힣])[가-힣].)(?:[*○◯oOxX](?![*A-Za-z])|(?<=[*○◯])[가-힣](?=\W|$|님|씨))"
+)
+_SPACED_HEADING = re.compile(r"[\W\d]{0,6}([가-힣](?: (?![씨님군양모])[가-힣]){1,7})(?![가-힣])")
+_ENDS_FIELD = re.compile(r" ?(?:$|[\n(,/|\d]|귀하|님|이?[요고]|입니|이?[에예]요)")
 _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllables of Vietnamese
     "(?:응우?[옌엔웬] ?[가-힣]|(?:쩐|팜|호앙|부이)(?<![가-힣].) ?[티반]|레(?<![가-힣].) [티반](?= ))"
     "(?: ?(?!님|씨)[가-힣](?:아인|[엉옌언엔안앙])?(?= [^님씨]{1,2} [님씨]))?"
     " ?(?!님|씨)[가-힣](?:아인|[엉옌언엔안앙])?"
 )
 _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))")
+_REST_OF_HANDLE = re.compile(r"[._]?[a-z\d][a-z\d._]{0,30}(?<!\.)")  # the .park of jiho.park
 _SUFFIXES = "일비료액금률량권증서지처원자용성감력품"
 _GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
 _TWO_SYLLABLE_SURNAMES = ("남궁", "황보", "제갈", "선우", "사공", "서문", "독고")
@@ -129,7 +137,9 @@ def likely_names(text: str, spans: Spans, scores: NDArray[np.float32], chances: 
 def _is_cue(text: str, start: int, end: int) -> bool:
     """Whether the span is a part of a cue word (병록번호), or is one (비번은) and no Korean name (주민)."""
     word = text[start:end].lower()
-    if (cue := CUE.match(text, start)) and cue.end() > end:
+    if ((cue := CUE.match(text, start)) and cue.end() > end) or (len(word) > 2 and word in CUES):
+        return True
+    if len(word) < 3 and text.startswith(("번호", "코드"), end) and is_ordinary(word):
         return True
     is_cue = word in CUES or (word[-1] in "은는이가" and word[:-1] in CUES)
     return is_cue and not bundled_judge().facts(given_name(word) or word) & GIVEN
@@ -148,16 +158,23 @@ def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
     for start, end, _, probability in hits:
         if _is_cue(text, start, end) or (probability < _LEADING and _is_derived(text[start:end])):
             continue
+        if text[start].isascii() and (rest := _REST_OF_HANDLE.match(text, end)):
+            end = rest.end()
         if joined and text[joined[-1][1] : start] == " " and max(probability, joined[-1][3]) > _LEADING:
             first, last, _, earlier = joined[-1]
             if chances[last, HOLDS] > _LINKED or text[first:last] in _TWO_SYLLABLE_SURNAMES:
                 start, probability = joined.pop()[0], max(earlier, probability)
         joined.append((start, end, NAME, probability))
     # A surname alone has a title, a particle or an age after it; the 남 that ends a row has none.
-    return [hit for hit in joined if hit[1] - hit[0] > 1 or hit[3] > 0.5 or _GOES_ON.match(text, hit[1])]
+    return [
+        hit
+        for hit in joined
+        if hit[1] - hit[0] > 1
+        or ((hit[3] > 0.5 or _GOES_ON.match(text, hit[1])) and not _is_spaced_word(text, hit[0]))
+    ]
 
 
-def names_by_layout(text: str, cued: Iterable[int]) -> Iterator[Hit]:
+def names_by_layout(text: str, cued: Collection[int]) -> Iterator[Hit]:
     """Names that fill a form's field, names in Latin letters, and the speakers of a chat log."""
     for start in cued:
         if match := _LATIN_NAME.match(text, start) or _OTHER_SCRIPT.match(text, start):
@@ -165,12 +182,13 @@ def names_by_layout(text: str, cued: Iterable[int]) -> Iterator[Hit]:
         elif match := _FIELD.match(text, start):
             words = match[0].split()
             is_filled = ":" in text[max(start - 2, 0) : start] and (len(words) > 1 or len(match[0]) < 4)
-            is_spaced = 1 < len(words) == len(match[0]) // 2 + 1 and has_surname(words[0])
-            if (is_filled or is_spaced) and may_be_name(match[0]) and _are_one_name(words):
+            if is_filled and may_be_name(match[0]) and _are_one_name(words):
                 yield *match.span(), NAME, SHAPED
-    for match in _SPACED_OUT.finditer(text):
-        if has_surname(match[1]) and bundled_judge().facts(match[1][2::2]) & GIVEN:
-            yield *match.span(1), NAME, GUESSED
+    for run in _SPACED_OUT.finditer(text):
+        yield from _spaced_name(text, run.start() - 1, run.end(), cued)
+    for match in _PARTLY_HIDDEN.finditer(text):
+        if has_surname(text[match.start() - 1]):
+            yield match.start() - 1, match.end(), NAME, GUESSED
     for match in _VIETNAMESE.finditer(text):
         yield *match.span(), NAME, GUESSED
     for run in _LATIN_RUN.finditer(text):
@@ -182,19 +200,37 @@ def names_by_layout(text: str, cued: Iterable[int]) -> Iterator[Hit]:
 
 
 _NO_PERSON = re.compile(
-    r"(?i:\b(?:co|inc|ltd|corp|hotel|city|tower|theme|national|central|water|car|my|the|of|customer|team|all|sir|madam)\b)"
+    r"(?i:\b(?:co|inc|ltd|corp|hotel|city|tower|theme|national|central|water|car|my|the|of|customer|team"
+    r"|all|sir|madam)\b)"
 )
+
+
+def _spaced_name(text: str, start: int, end: int, cued: Collection[int]) -> Iterator[Hit]:
+    """The name among syllables that are typed apart, as in 신 청 인 홍 길 동 (인)."""
+    syllables = text[start:end:2]
+    for size in (3, 4, 2):
+        name, first = syllables[-size:], end - 2 * size + 1
+        if len(name) < size or not (has_surname(name) if size < 4 else given_name(name)):
+            continue
+        role = "".join(text[max(first - 9, 0) : first].split())
+        is_asked = first in cued or any(CUES.get(role[-n:]) in (NAME, ROLE) for n in (2, 3, 4))
+        is_whole = size == len(syllables) == 3 and _ENDS_FIELD.match(text, end)
+        if (is_asked and (size > 2 or _ENDS_FIELD.match(text, end)) and name not in CUES) or (
+            is_whole and bundled_judge().facts(name[1:]) & GIVEN and not is_ordinary(name)
+        ):
+            yield first, end, NAME, SHAPED if is_asked else GUESSED
+            return
+
+
+def _is_spaced_word(text: str, at: int) -> bool:
+    """Whether a syllable is one of a heading that is typed apart, such as 근 무 장 소."""
+    run = _SPACED_HEADING.match(text, text.rfind("\n", max(at - 20, 0), at) + 1)
+    return bool(run and at < run.end() and (len(run[1]) > 3 or is_ordinary(run[1][::2])))
 
 
 def _are_one_name(words: list[str]) -> bool:
     """홍 길 동 and 응우옌 반 안 are, and 홍길동 과장 is not."""
     return len(words) == 1 or not any(is_ordinary(word) or given_name(word) for word in words[1:])
-
-
-def hanja_beside(text: str, end: int) -> Hit | None:
-    """The Chinese characters in brackets after a name."""
-    match = _IN_HANJA.match(text, end)
-    return (*match.span(1), NAME, GUESSED) if match else None
 
 
 def speakers(typed: str) -> Iterator[Hit]:

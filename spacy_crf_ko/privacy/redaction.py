@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..pipeline.draft import Mention
 from .cue_words import NAME
 from .finder import DEFAULT_THRESHOLD, LONGEST_TEXT, Finder
-from .headings import cells_in_text
+from .headings import HEADER, cells_in_text
 from .repeats import SURE, repeats_of
 from .review import RedactionReport
 from .styles import LITERAL, PLACEHOLDER, Replacer, Style, is_placeholder, replacements
@@ -173,7 +173,8 @@ def spans_of(
     finder: Finder, texts: Sequence[str], pages: Pages, found: Found, known: Mapping[str, str]
 ) -> Found:
     """The spans in each text of a conversation, with their repeats and the guesses that fall short."""
-    mentions = [Mention(*hit) for hit in cells_in_text(pages.joined) if hit[2] in finder.labels]
+    cells = list(cells_in_text(pages.joined))
+    mentions = [Mention(*hit) for hit in cells if hit[2] in finder.labels]
     for on_page, (lead_in, start) in zip(found, pages.starts, strict=True):
         if start:
             on_page = [
@@ -182,10 +183,17 @@ def spans_of(
                 if m.end + lead_in > start
             ]
         mentions += on_page
+    if headers := [bound for hit in cells if hit[2] == HEADER for bound in hit[:2]]:
+        mentions = [m for m in mentions if bisect_right(headers, m.start) % 2 == 0 or _is_no_heading(m)]
     mentions += repeats_of(pages.joined, mentions, finder.threshold, known)
     if len(texts) == 1:
         return [mentions]
     return apart(mentions, list(accumulate((len(text) + 1 for text in texts[:-1]), initial=0)), texts)
+
+
+def _is_no_heading(mention: Mention) -> bool:
+    """False for a weak guess in a line of headings, and for a heading taken for the value of a cue."""
+    return (mention.confidence or 0.0) > 0.5 if mention.guessed else mention.label not in ("ID", "SECRET")
 
 
 def blanked(text: str, finder: Finder) -> str:
