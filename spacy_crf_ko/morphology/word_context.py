@@ -7,6 +7,7 @@ further off are features. Word vectors carry what is known of one word over to t
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..features.table import Floats
 from ..kernels.arrays import Struct
@@ -200,14 +201,27 @@ def _describe_neighbours(
 
 
 @inner_kernel
+def _add_vector(
+    vector: NDArray[np.int8], share: np.float32, total: Floats, other: NDArray[np.int8]
+) -> np.float32:
+    """Add a share of the vector to `total`, and return its dot product with the `other`."""
+    product = np.float32(0)
+    for d in range(len(vector)):
+        total[d] += share * np.float32(vector[d])
+        product += np.float32(vector[d]) * np.float32(other[d])
+    return product
+
+
+@inner_kernel
 def _describe_sentence(
     model: WordTables, nodes: WordNodes, node: Struct, evidence: Evidence, row: int, count: int
 ) -> int:
     """Add the features of the content words around a node, and write the views of their vectors."""
-    features, views, vectors = evidence.features, evidence.views, model.vectors
+    features, views, vectors = evidence.features, evidence.views[row], model.vectors
     head, width = model.entries[node.head], model.vectors.shape[1]
-    for d in range(VIEWS * width):
-        views[row, d] = 0
+    own, nearest, around = vectors[head.vector], views[:width], views[width:]
+    for d in range(len(views)):
+        views[d] = 0
     for side in range(2):
         other, rank = node, 0
         for _ in range(_FARTHEST):
@@ -218,12 +232,10 @@ def _describe_sentence(
                 break
             if vector == 0:
                 continue
-            share, likeness = np.float32(1 / _UNIT / (1.5 + rank / 3)), np.float32(0)
-            for d in range(width):
-                views[row, width + d] += share * np.float32(vectors[vector, d])
-                likeness += np.float32(vectors[vector, d]) * np.float32(vectors[head.vector, d])
-            for d in range(width if side + rank == 0 else 0):
-                views[row, d] = np.float32(1 / _UNIT) * np.float32(vectors[vector, d])
+            share = np.float32(1 / _UNIT / (1.5 + rank / 3))
+            likeness = _add_vector(vectors[vector], share, around, own)
+            if side + rank == 0:
+                _add_vector(vectors[vector], np.float32(1 / _UNIT), nearest, own)
             features[row, count] = hashed((30, node.word, other.word))
             features[row, count + 1] = hashed(
                 (31, head.tag, side, min(rank, 2), int64(likeness) // _LIKENESS_STEP)

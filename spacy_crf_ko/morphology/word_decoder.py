@@ -1,6 +1,6 @@
 """The word lattice: whole words from a word list compete, and the sentence decides between close rivals."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,13 +50,19 @@ class WordDecoder(Decoder):
 
     def __init__(self, model: WordModel) -> None:
         self.model = model
-        self._tables = model.tables()
         super().__init__(model.words.tags, UserDictionary({piece: {_ANY_ENDING} for piece in FUSED[1:]}))
+
+    @cached_property
+    def _tables(self) -> WordTables:
+        return self.model.tables()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tables"}  # the model has them
 
     def refresh(self, temperature: float) -> None:
         """Take up the model's present weights."""
-        tables, table = self._tables, self.model.transitions
-        self._tables = self.model.tables()._replace(entries=tables.entries, user_weights=tables.user_weights)
+        vars(self).pop("_tables", None)
+        table = self.model.transitions
         self._set_joins((table, table[0], table[:, 0].copy()), temperature)
 
     def _describe(self, label: Label) -> tuple[int, ...]:

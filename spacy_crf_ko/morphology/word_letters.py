@@ -133,8 +133,8 @@ def _read_letters(model: WordTables, table: Table, edges: Edges, leads: Ints, le
         is_plain = table[unit, KIND] == SYLLABLE and not is_doubtful
         if is_plain and was_plain and cuts[unit] == MAY and edges[unit] == FREE:
             _describe_cut(table, unit, features)
-            if summed(model.gate, features, unit, CUT_SLOTS) * model.gate_scale < model.gate_floor - _CAUTION:
-                cuts[unit] = NEVER
+            for slot in range(CUT_SLOTS):
+                prefetch(model.gate, int64(features[unit, slot]) & len(model.gate) - 1)
         was_plain = is_plain
         if slots == 1 and not is_doubtful:
             ways[count].code, ways[count].fault, ways[count].slot = code, 0, 0
@@ -180,4 +180,8 @@ def _read_letters(model: WordTables, table: Table, edges: Edges, leads: Ints, le
                         count += 1
         slots = next_slots
     firsts[size * SLOTS] = count
+    for unit in range(size):
+        score = summed(model.gate, features, unit, CUT_SLOTS) * model.gate_scale
+        is_unlikely = (features[unit, 0] != 0) & (score < model.gate_floor - _CAUTION)
+        cuts[unit] = NEVER if is_unlikely else cuts[unit]
     return True
