@@ -13,7 +13,7 @@ from .templates import Keys
 Slots = NDArray[np.uint64]  # (buckets, BUCKET) key << ROW_BITS | row; 0 is empty
 MAX_ROWS = (1 << ROW_BITS) - 1
 _AT_ONCE = 1 << 20
-_LOAD = 4  # keys in a bucket, on average, at the most
+_LOAD = 3  # keys in a bucket, on average, at the most. With 4, spills make scoring a fifth slower.
 _LOOK_AHEAD = 256  # keys: enough work to hide a read from main memory
 
 
