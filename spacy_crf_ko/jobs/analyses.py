@@ -98,7 +98,8 @@ def text_analyses(
 ) -> list[TextAnalysis]:
     """Make the records of each text. `days` says when each was written, from which relative dates count."""
     offsets, bounds = draft.token_bounds()
-    words, _ = draft.words(offsets, bounds)
+    distinct, (indices, _) = draft.words(offsets, bounds)
+    words = list(map(distinct.__getitem__, indices.tolist()))
     is_kept = ~np.fromiter(map(str.isspace, words), np.bool_, len(words))
     kept, (starts, ends) = np.flatnonzero(is_kept), bounds[:2]
     tokens = list(compress(_tokens(draft, words, starts.tolist(), ends.tolist()), is_kept.tolist()))

@@ -92,7 +92,7 @@ class WordDecoder(Decoder):
         while count > room:
             room = count + _SPARE_NODES
             columns, scores = np.empty((NODE_ROWS, room), np.int32), np.empty(room, np.float32)
-            count = _find_nodes(tables, table, units.offsets, edges, matches, columns, scores)
+            count = _find_nodes(tuple(tables), table, units.offsets, edges, matches, columns, scores)
         return Nodes(columns, scores[:count])
 
     def spell_out(self, table: Table, text: str, run: list[list[int]]) -> Reading:
@@ -156,7 +156,7 @@ class WordDecoder(Decoder):
 
 @kernel
 def _find_nodes(
-    model: WordTables,
+    tables: tuple[Any, ...],
     table: Table,
     offsets: Offsets,
     edges: Edges,
@@ -165,6 +165,7 @@ def _find_nodes(
     scores: Floats,
 ) -> int:
     """Return how many nodes the first pass keeps. If they fit, write them as the second scores them."""
+    model = WordTables(*tables)  # given their names, Numba would read them all at every call
     nodes = list_word_nodes(model, Batch(table, edges, read_letters(model, table, edges), matches))[0]
     kept = prune(model, offsets, nodes, np.empty(0, np.bool_))
     if len(kept) <= len(scores):

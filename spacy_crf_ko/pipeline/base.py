@@ -85,7 +85,7 @@ class CrfPipe(DraftComponent, TrainablePipe):
 
     @property
     def reads_docs(self) -> bool:
-        return not self.uses_mecab or self.model.attrs.get("reads_docs", True)
+        return not self.uses_mecab or self._model.attrs.get("reads_docs", True)
 
     def windows(self, units: Units) -> Iterable[tuple[int, int, Units]]:
         """(first text, first unit, units) of the parts to decode one at a time, which bounds memory."""
@@ -93,11 +93,12 @@ class CrfPipe(DraftComponent, TrainablePipe):
 
     def emit(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
-        if not self.model.has_dim("nO"):
+        model = self.model
+        if not model.has_dim("nO"):
             raise ValueError(f"{self.name} has no weights: train it, or call nlp.initialize() first.")
         if len(units.values) == 0:
-            return np.zeros((0, self.model.get_dim("nO")), np.float32)
-        return to_numpy(self.model.predict(units))
+            return np.zeros((0, model.get_dim("nO")), np.float32)
+        return to_numpy(model.predict(units))
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
         """The summed loss and its gradients; `d_scores` is shaped like `scores`."""

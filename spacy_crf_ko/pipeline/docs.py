@@ -15,7 +15,7 @@ from spacy.vocab import Vocab
 
 from ..features.units import KOREAN, Units
 from ..kernels.arrays import offsets_of
-from ..kernels.compiling import lean_kernel
+from ..kernels.compiling import inner_kernel
 from ..korean.analysis import Analysis, Layout, Offsets
 from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens
 from ..sentences.lines import analyse_laid_out
@@ -176,8 +176,9 @@ class DocWriter:
     def build(self, draft: Draft, vocab: Vocab, tagger: Tagger | None = None) -> Iterator[Doc]:
         """New Docs. Each is built only when it is asked for, so the garbage collector seldom meets one."""
         offsets, bounds = draft.token_bounds()
-        words, has_space = draft.words(offsets, bounds)
-        orths, spaces = list(map(vocab.strings.add, words)), has_space.tolist()
+        words, found = draft.words(offsets, bounds)
+        hashes = np.fromiter(map(vocab.strings.add, words), np.uint64, len(words)).take(found[0])
+        orths, spaces = hashes.tolist(), found[1].tolist()
         del words  # for a long text these and the analysis take more memory than the Doc
         tokens, columns = draft.tokens, _ENTITY_COLUMNS
         if tokens is not None:
@@ -188,7 +189,7 @@ class DocWriter:
         if is_annotated:
             spans, outside = _span_array(vocab, draft.entities), OUTSIDE if draft.has_all_entities else 0
             tags = _NO_TAGS if tokens is None else self._hashes(vocab, tokens.readings)
-            _annotate(table, offsets, bounds, spans, outside, tags, np.array(orths, np.uint64))
+            _annotate(table, offsets, bounds, spans, outside, tags, hashes)
         for text, (first, last) in enumerate(pairwise(offsets.tolist())):
             doc = Doc(vocab, orths[first:last], spaces[first:last])  # type: ignore[arg-type]
             if is_annotated:
@@ -307,7 +308,7 @@ def _write_the_rest(doc: Doc, draft: Draft, text: int, first: int, last: int) ->
                 token.ent_kb_id_ = token.ent_kb_id_ or word.id
 
 
-@lean_kernel
+@inner_kernel
 def _annotate(
     table: Hashes, offsets: Offsets, rows: Longs, spans: Hashes, outside: int, tags: Hashes, orths: Hashes
 ) -> None:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ..features.units import Units
 from ..kernels.arrays import Bools, offsets_of
-from ..kernels.compiling import inner_kernel
+from ..kernels.compiling import inner_kernel, kernel
+from ..kernels.tuple_hash import hashed
 from ..korean.analysis import START, Analysis, Layout, Offsets, Table
 from ..korean.cleaning import code_points
 from ..korean.hashing import Codes
@@ -23,6 +24,8 @@ from ..sentences.marking import mark_sentences, mend_split_words
 from ..sentences.unwrapping import Unwrapped
 
 _BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
+_SEPARATOR = chr(_BETWEEN_WORDS)
+_REMEMBERED = 1 << 15  # words
 _PERSON = "PS"
 _SURE = 0.7  # the least confidence of a person who overrules the morphology
 
@@ -165,16 +168,19 @@ class Draft:
             is_start[t] = not before or entities[before - 1].end <= start
         return np.flatnonzero(is_start)
 
-    def words(self, offsets: Offsets, bounds: Longs) -> tuple[list[str], Bools]:
-        """The text of each of the `token_bounds`, and whether a space follows it."""
+    def words(self, offsets: Offsets, bounds: Longs) -> tuple[list[str], Longs]:
+        """The texts of the T `token_bounds`, few of them twice, and (2, T) numbers for each token.
+
+        Those are the index of its text, and 1 if a space follows it.
+        """
         if self._analysis is None:
             typed, bases = code_points(self.texts), offsets_of(map(len, self.texts))
         else:
             typed, bases = self._analysis.typed, self._analysis.bases
         count = bounds.shape[1]
-        spelled, spaces = np.empty(len(typed) + count, np.uint32), np.empty(count, np.bool_)
-        size = _spell_words(typed, bases, offsets, bounds, spelled, spaces)
-        return np.ndarray((), (np.str_, size), spelled).item().split(chr(_BETWEEN_WORDS))[:-1], spaces
+        spelled, found = np.empty(len(typed) + count, np.uint32), np.empty((2, count), np.int64)
+        size = _spell_words(typed, bases, offsets, bounds, spelled, found)
+        return np.ndarray((), f"U{size}", spelled).item().split(_SEPARATOR)[:-1], found
 
     def release_analysis(self) -> None:
         """Let go of MeCab's table, which is far larger than the results. Nothing more may be added."""
@@ -201,20 +207,24 @@ def _mark_edges(table: Table, offsets: Offsets, places: NDArray[np.int64], edges
             edges[i] |= flag
 
 
-@inner_kernel
+@kernel
 def _spell_words(
-    typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, spelled: Codes, spaces: Bools
+    typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, spelled: Codes, found: Longs
 ) -> int:
-    """Write each token's characters and `_BETWEEN_WORDS`, and if a space follows. Returns how many codes."""
-    starts, ends = bounds[0], bounds[1]
-    size = 0
+    """Write each new word and `_BETWEEN_WORDS`, and what `Draft.words` finds. Returns how many codes."""
+    latest = np.zeros((min(bounds.shape[1], _REMEMBERED), 2), np.int32)  # by hash: a word's place and index
+    size = count = 0
     for text in range(len(offsets) - 1):
         base, last = bases[text], offsets[text + 1]
         for t in range(offsets[text], last):
-            for i in range(base + starts[t], base + ends[t]):
-                spelled[size] = typed[i]
-                size += 1
-            spelled[size] = _BETWEEN_WORDS
-            size += 1
-            spaces[t] = ends[t] < (starts[t + 1] if t + 1 < last else bases[text + 1] - base)
+            key, end = 0, size
+            for i in range(base + bounds[0, t], base + bounds[1, t]):
+                key, spelled[end], end = hashed((key, typed[i])), typed[i], end + 1
+            spelled[end], slot, is_new = _BETWEEN_WORDS, (key >> 32) * len(latest) >> 31, size == 0
+            for k in range(end + 1 - size):
+                is_new |= spelled[latest[slot, 0] + k] != spelled[size + k]
+            if is_new:
+                latest[slot, 0], latest[slot, 1], size, count = size, count, end + 1, count + 1
+            found[0, t] = latest[slot, 1]
+            found[1, t] = bounds[1, t] < (bounds[0, t + 1] if t + 1 < last else bases[text + 1] - base)
     return size

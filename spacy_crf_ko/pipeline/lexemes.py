@@ -24,8 +24,8 @@ def _among_marks(test: Callable[[str], bool]) -> Callable[[str], bool]:
     return frozenset(filter(test, _MARKS)).__contains__
 
 
-def _norm(text: str) -> str:
-    return BASE_NORMS.get(text) or text.lower()
+class _Norms(dict[str, str]):
+    __missing__ = staticmethod(str.lower)
 
 
 def _shape(text: str) -> str:
@@ -48,7 +48,7 @@ def _like_email(text: str) -> bool:
 
 _GETTERS: dict[int, Callable[[str], Any]] = {
     attrs.LOWER: str.lower,
-    attrs.NORM: _norm,
+    attrs.NORM: _Norms(BASE_NORMS).__getitem__,
     attrs.PREFIX: itemgetter(0),
     attrs.SUFFIX: itemgetter(slice(-3, None)),
     attrs.SHAPE: _shape,

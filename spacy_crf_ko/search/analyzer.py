@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from .negation import with_negation
 from .terms import find_nouns, find_terms, fold
 
 Texts = str | Iterable[str]
-_BATCH_CHARACTERS = 8000
+_BATCH_CHARACTERS = 50_000
 _MOST_ANALYSES, _LONGEST_RANKED = 1000, 2000
 LIGHT_VERBS = frozenset(("하다", "못하다", "되다", "있다", "없다", "같다", "대하다", "위하다", "통하다"))
 
@@ -142,12 +142,12 @@ class Analyzer:
 
 
 def _pieces(texts: list[str], tokens: Tokens) -> Iterator[list[Piece]]:
-    (starts, ends), offsets = tokens.bounds.tolist(), tokens.offsets.tolist()
-    for text, first, last in zip(texts, offsets, offsets[1:], strict=False):
+    spans = zip(tokens.readings, *tokens.bounds.tolist(), strict=True)
+    for text, (first, last) in zip(texts, pairwise(tokens.offsets.tolist()), strict=True):
         yield [
-            (form or text[starts[t] : ends[t]], tag, starts[t], ends[t])
-            for t in range(first, last)
-            for form, tag in tokens.readings[t].morphemes
+            (form or text[start:end], tag, start, end)
+            for reading, start, end in islice(spans, last - first)
+            for form, tag in reading.morphemes
         ]
 
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import srsly
@@ -22,15 +22,8 @@ from ..korean.analysis import Offsets, Table
 WEIGHTS = Path(__file__).parent / "weights"  # written by scripts/train_sentences.py
 
 
-class Arrays(NamedTuple):
-    """A labeller as `best_labels` reads it."""
-
-    slots: Slots
-    weights: NDArray[Any]
-    scale: float
-    program: Program
-    links: Links
-    labels: int
+# A labeller's slots, weights, scale, program, links and number of labels. Plain tuples are quicker to pass.
+Arrays = tuple[Slots, NDArray[Any], float, tuple[Any, ...], tuple[Any, ...], int]
 
 
 class Labeller:
@@ -42,15 +35,8 @@ class Labeller:
         self._table = WeightTable.from_dict(saved["table"])
         transitions, start, end = (np.array(part, np.float32) for part in saved["transitions"])
         self._chain = Chain(transitions, start, end)
-        table = self._table
-        self.arrays = Arrays(
-            table.index.slots,
-            table.weights,
-            table.scale,
-            self._templates.program,
-            self._chain.links,
-            table.width,
-        )
+        table, program, links = self._table, tuple(self._templates.program), tuple(self._chain.links)
+        self.arrays: Arrays = table.index.slots, table.weights, table.scale, program, links, table.width
 
     def scores(self, units: Units) -> Floats:
         """(N, K) scores, which the caller may overwrite."""
@@ -64,18 +50,10 @@ class Labeller:
 @kernel
 def best_labels(labeller: Arrays, values: Table, offsets: Offsets) -> Ints:
     """A labeller's `best` labels by its own `scores`, for another kernel."""
-    scores, path = (
-        np.empty((len(values) + STRIP, labeller.labels), np.float32),
-        np.empty(len(values), np.int32),
-    )
-    write_scores(labeller.slots, labeller.weights, labeller.scale, values, labeller.program, scores)
-    viterbi(
-        scores,
-        offsets,
-        labeller.links,
-        np.empty((len(values), len(labeller.links.transitions)), np.float32),
-        path,
-    )
+    (slots, weights, scale, program, links, labels), size = labeller, len(values)
+    scores, path = np.empty((size + STRIP, labels), np.float32), np.empty(size, np.int32)
+    write_scores(slots, weights, scale, values, Program(*program), scores)
+    viterbi(scores, offsets, Links(*links), np.empty((size, len(links[0])), np.float32), path)
     return path
 
 
