@@ -29,7 +29,9 @@ _REGULAR = (
     "푸르",
 )
 _TAKES_REO = ("이르", "푸르")
-_ENDS_IN_AE = ("그러", "이러", "저러", "어쩌")
+_ENDS_IN_AE = ("그러", "이러", "저러", "고러", "요러", "조러", "어쩌")
+_POINTING = ("그렇", "이렇", "저렇", "고렇", "요렇", "조렇", "아무렇", "어떻")  # 그래, where 누렇 gives 누레
+_OWN_STEMS = "쓰뜨끄크트"  # which take 어 in a compound too: 못써, 동터
 
 
 def harmonic_vowel(stem: str) -> str:
@@ -40,7 +42,7 @@ def harmonic_vowel(stem: str) -> str:
     if not syllables:
         return "어"
     _, vowel, tail = syllables[-1]
-    if vowel == "ㅡ" and not tail:  # it drops, and the syllable before decides
+    if vowel == "ㅡ" and not tail and stem[-1] not in _OWN_STEMS:  # it drops, and the syllable before decides
         vowel = syllables[0][1]
     return "아" if vowel in "ㅏㅑㅗ" and tail != "ㅆ" else "어"
 
@@ -60,6 +62,8 @@ def is_irregular(stem: str, is_adjective: bool = False) -> bool:
     tail = split_syllable(stem[-1])[2]
     if stem.endswith(("굽", "곱")):
         return is_adjective == (stem[-1] == "곱")
+    if stem == "아니꼽":
+        return True
     if tail in ("ㄷ", "ㅅ"):
         return stem.endswith(_IRREGULAR)
     return (tail in ("ㅂ", "ㅎ") or (stem[-1] == "르" and len(stem) > 1)) and not stem.endswith(_REGULAR)
@@ -93,7 +97,8 @@ def stem_shapes(stem: str, irregular: bool | None = None) -> list[tuple[str, str
     elif tail == "ㅎ" and changes:  # 파란, 그러면, 파래, 하얘
         fuse_tails(bare)
         shapes.append((bare, ""))
-        fuse_vowel(front, lead, {"ㅑ": "ㅒ", "ㅕ": "ㅖ"}.get(vowel, "ㅐ"))
+        merged = {"ㅑ": "ㅒ", "ㅕ": "ㅖ", "ㅓ": "ㅐ" if stem in _POINTING else "ㅔ"}
+        fuse_vowel(front, lead, merged.get(vowel, "ㅐ"))
     elif stem[-1] == "놓":
         fuse_vowel(front, lead, "ㅘ")
     elif tail == "ㅅ" and changes:  # 지어
