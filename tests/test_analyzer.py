@@ -35,12 +35,17 @@ def pieces(analysis):
         ("코로나/NNG+19/SN 3/SN+명/NNB 것/NNB", "코로나19", "코로나19 코로나 3명"),
         ("삼성전자/NNP+가/JKS 책/NNG+읽/VV+다/EF", "삼성전자 책", "삼성전자 삼성 전자 책 읽다"),
         ("해리/NNP 포터/NNP", "해리 포터", "해리포터 해리 포터"),
+        ("판교/NNP 역/NNG", "판교 역", "판교역 판교 역"),
         ("YouTube/SL", "", "youtube you tube"),
     ],
 )
 def test_words_from_morphemes(analysis, nouns, terms):
     assert find_nouns(pieces(analysis)) == nouns.split()
     assert [term.text for term in find_terms(pieces(analysis), DEFAULT_BINDING)] == terms.split()
+
+
+def test_a_place_is_found_without_its_last_word():
+    assert "뽀글랑스카야" in [term.text for term in find_terms(pieces("뽀글랑스카야역/NNP"), DEFAULT_BINDING)]
 
 
 def test_same_morphemes_as_the_pipeline_alone_or_in_a_list():

@@ -34,6 +34,7 @@ _ROLES = {
 }
 _BOUND_ROOTS = ("XR", "MAG", "mag")  # which are one word with the suffix after them: 반짝거리다
 _NAMES, _LONGEST_NAME = ("NNP", "SL", "nq", "f"), 40
+_PLACES = frozenset("역시군구현주성도강산섬읍면촌")  # which follow a place's name, with or without a space
 _CAMEL_CASE = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _KINDS = frozenset(
     ("차", "인", "륜", "중", "종", "급")
@@ -125,7 +126,8 @@ def _with_whole_verbs(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _continues_name(piece: Piece, previous_end: int) -> bool:
-    return piece[1] in _NAMES and piece[2] == previous_end + 1
+    is_place = piece[0] in _PLACES and _role(piece[1]) in "nc"
+    return (piece[1] in _NAMES or is_place) and piece[2] == previous_end + 1
 
 
 @lru_cache(maxsize=50_000)
@@ -140,6 +142,7 @@ def _name_parts(name: str, before: str, binding: str) -> list[tuple[int, int]]:
             for column in (FORM, PART)
             for stretch in np.split(table, np.flatnonzero(np.diff(table[:, column])) + 1)
         ]
+        spans += [(0, len(name) - 1)] if name[-1] in _PLACES and len(name) > 3 else []
     return [(start, end) for start, end in dict.fromkeys(spans) if 1 < end - start < len(name)]
 
 
