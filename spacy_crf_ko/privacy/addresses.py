@@ -48,8 +48,8 @@ _FLAT = re.compile(
     rf"(?!\d+ ?층|\D동|반지하){_UNIT}"
 )
 _BRAND_BEFORE = re.compile(rf"(?<![^ ])[가-힣A-Za-z]{{0,10}}{_BUILDING} {_WORD} $")  # 래미안 퍼스티지
-_NUMBERS = re.compile(r"\d+(?:\D{1,5}\d+)*")
-_MAY_BE_ADDRESS = re.compile(r"[로길동리읍면가] ?(?:산|지하)? ?\d|\d ?[동호F]|-\d{3}")
+_NUMBERS = re.compile(r"\d\d*(?:\D{1,5}\d+)*")
+_MAY_BE_ADDRESS = re.compile(r"[로길동리읍면가] ?(?:산|지하)? ?\d|\d ?[동호F]|-(?<!\d{5}-)\d{3,4}(?![-\d])")
 _NAMES_BUILDING = re.compile(  # as do these builders and their brands
     f"(?:{_BUILDING}|주공|한신|현대|삼성|우성|대림|벽산|쌍용|금호|한양|중흥|호반|부영|우미|센트럴|포레"
     f"|스위첸|데시앙|어울림"

@@ -18,8 +18,8 @@ def _numbers(owners: str, endings: str = "번호") -> str:
 
 # In lower case. In a text, a space may stand between any two syllables, and for an underscore.
 _IN_SENTENCES = {
-    NAME: "성명 성함 이름 실명 본명 영문명 한자명 예금주 예금주명 고객명 환자명 회원명 학생명 직원명 "
-    "사원명 자명 인명 name",
+    NAME: "성명 성함 이름 실명 본명 영문명 한자 한자명 예금주 예금주명 고객명 환자명 회원명 학생명 직원명 "
+    "사원명 원아명 아동명 수강생명 교사명 강사명 의사명 기사명 세대주명 자명 인명 name",
     "BIRTH": "생년월일 출생연월일 출생년월일 "
     "생년 생일 생신 출생 출생일 출생일자 출생일시 출생연도 출생년도 태어난날 태어난날짜 년생 몇년생 birth "
     "birthday birthdate birth_date birth_year dob born",
@@ -117,7 +117,7 @@ def _any_of(words: Iterable[str]) -> str:
         tails[word[:1]].append(word[1:])
     branches = [
         ("[ _-]?" if first == "_" else first + " ?" * (not first.isascii() and any(rest))) + _any_of(rest)
-        for first, rest in tails.items()
+        for first, rest in sorted(tails.items(), key=lambda branch: branch[0].isascii())
         if first
     ]
     return f"(?:{'|'.join(branches)}){'?' * ('' in tails)}" if branches else ""

@@ -1,7 +1,7 @@
 """Find values that only their surroundings make personal: birth dates, passwords, account names and so on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from . import value_shapes as shapes
@@ -62,8 +62,9 @@ _VALUES = {
     },
     **{label: _value(label, shapes.NUMBER) for label in ("CRN", "BRN", "ACCOUNT", "CARD", "PHONE")},
 }
+_RULED = {"PHONE", "EMAIL", "ACCOUNT", "CARD", "RRN", "BRN", "PLATE"}  # mostly found without their cue
 _LONGER_WORD = re.compile(  # that only looks like a cue
-    "아이디어|암호화|계정과목|(?<=[학평])생[일년]|자명[하한]|이름[난없]|텔레[비콤뱅마]"
+    "아이디어|암호화|계정과목|(?<=[학평])생[일년]|한자[리어락루]|자명[하한]|이름[난없]|텔레[비콤뱅마]"
     "|디코[딩더]|인명 ?[피사구]"
 )
 _JARGON = re.compile(  # that follows a cue and is no value
@@ -97,7 +98,9 @@ _THEN_CUE = re.compile(
     r"(?:(?:\(이\))?[이가은는] (?:[제내] |저희 |우리 |[a-z]{2,9} )?| ?\()$"
 )  # 1234가 제 비번이에요
 
-_ASKS = re.compile(r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는]요|: ?$")
+_ASKS = re.compile(
+    r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는나]요|확인|죠|리요|: ?$"
+)
 _MORE_ASKED = re.compile(
     "주소|연락처|번호|생년|생일|전화|말씀|알려|부탁|남겨|어떻게|확인|[뭐좀]"
 )  # 성함 주소 주세요
@@ -111,7 +114,7 @@ _REPLY_ENDING = re.compile(
     r"[\])'\"]? ?(?:$|[\n,./~!ㅋㅎㅠ]|이?[요고야]|입니|이?[에예]요|인데|일 ?[거걸]|임|맞|번|\d)"
 )
 
-_FIELD, _LAST_WORD = re.compile(": ?([가-힣]{2,4})(?![가-힣])"), re.compile("([가-힣]+) ?$")
+_FIELD, _LAST_WORD = re.compile(": ?([가-힣]{2,3})(?![가-힣])"), re.compile("([가-힣]+) ?$")
 _SPEAKING_ROLE = re.compile(
     "고객|환자|회원|학생|직원|사원|[강교의기]사|간호사|선생님|학부모|상담[사원자]|[사이]용자|[구판]매자"
     "|보호자|관리자|내담자"
@@ -121,20 +124,21 @@ _SPEAKING_ROLE = re.compile(
 _SIGN = re.compile(
     r"@\w|-(?:ro|daero|gil)\b|:[a-f\d]{0,4}:|-[a-f\d]{2}-[a-f\d]{2}-[a-f\d]{2}-[a-f\d]{2}-"
     r"|[시군구] [가-힣\d]{1,6}[동읍면] |[가나다라마바사아자차카타파하](?<= .) ?\d{4}"
-    r"|태어|세\)|생(?<=[\d년월일.) 출]생)(?![활산일년긴겼기각신선성물명존태])"
+    r"|태어|세\)|생(?<=[\d년월일.) 출]생)(?![활산일년긴겼기각신선성물명존태중방])"
 )
 _AT_HANDLE, _BORN, _DEVICE = map(re.compile, (shapes.AT_HANDLE, shapes.BORN, shapes.IPV6_OR_MAC))
 _ROMAN_ADDRESS, _IN_DISTRICT = re.compile(shapes.ROMAN_ADDRESS), re.compile(shapes.IN_DISTRICT)
 _MOTORCYCLE = re.compile(shapes.MOTORCYCLE)
 
 
-def find_cued_values(cleaned: str) -> Iterator[Hit]:
+def find_cued_values(cleaned: str, found: Collection[int] = ()) -> Iterator[Hit]:
     """Yield the values beside a cue word or in the reply to it. They may overlap.
 
-    A hit with the label of names only says where a name is expected to start.
+    A hit with the label of names only says where a name is expected to start. `found` are the starts of
+    the identifiers that need no cue.
     """
     text = cleaned.lower()
-    yield from _after_cues(text)
+    yield from _after_cues(text, found)
     for field in _FIELD.finditer(text):
         role = _LAST_WORD.search(text, max(field.start() - 8, 0), field.start())
         if role and CUES.get(role[1]) == ROLE and not _SPEAKING_ROLE.fullmatch(role[1]):
@@ -157,14 +161,15 @@ def find_cued_values(cleaned: str) -> Iterator[Hit]:
             yield *found.span(), label, SHAPED
 
 
-def _after_cues(text: str) -> Iterator[Hit]:
+def _after_cues(text: str, found: Collection[int]) -> Iterator[Hit]:
     done = 0  # the end of a long value, whose own words are no cues
     for match in CUE.finditer(text):
-        start, end = match.start(), match.start() + len(match[0].rstrip())
-        word = squeezed(match[0])
+        word = match[0] if match[0] in CUES else squeezed(match[0])
+        cue, start, end = CUES[word], match.start(), match.start() + len(match[0].rstrip())
+        if cue in _RULED and (end + 1 in found or end + 2 in found or end + 3 in found):
+            continue
         if start < done or _is_inside_word(text, start, end) or is_of_thing(text, start, word):
             continue
-        cue = CUES[word]
         label = _VALUES[cue].label
         if cue == LAST_DIGITS:
             near = text[max(start - 12, 0) : end + 12]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..features.units import Units
-from ..korean.analysis import CHAR, END, START, Analysis, Layout, Table, analyse_all
+from ..korean.analysis import CHAR, END, START, Analysis, Table, analyse_all
 from ..korean.hashing import Codes, to_text
-from ..pipeline.draft import Draft, Mention
+from ..pipeline.draft import Mention
 from . import cued_values, identifiers, person_names
 from .cue_words import NAME
 from .id_numbers import SHAPED
@@ -97,29 +97,26 @@ class Finder:
     def __call__(self, texts: Sequence[str]) -> list[list[Mention]]:
         """Each text's spans, which may overlap. Guessed ones are listed even if they miss the threshold."""
         if self._nlp is None:
-            draft = Draft(texts, layout=Layout.LINES)
+            analysis = analyse_all(texts)
         else:
             from ..pipeline.route import draft_texts  # it imports spaCy
 
             draft = draft_texts(self._nlp, texts, self.threshold * _RIVAL_FLOOR)
-        # The rules must see every line's end, which a pipeline may have taken for a wrap.
-        analysis = analyse_all(texts, draft.binding) if draft.analysis.wraps else draft.analysis
-        by_rule = identifiers.find_identifiers(analysis)
-        chances, found = name_chances(analysis), []
+            # The rules must see every line's end, which a pipeline may have taken for a wrap.
+            analysis = analyse_all(texts, draft.binding) if draft.analysis.wraps else draft.analysis
+        flags, chances, found = identifiers.scanned(analysis), name_chances(analysis), []
         for number, (first, last) in enumerate(pairwise(analysis.offsets.tolist())):
-            mentions = [
-                Mention(*hit) for hit in (*by_rule.get(number, ()), *person_names.speakers(texts[number]))
-            ]
+            table, mentions = analysis.table[first:last], person_names.speakers(texts[number])
             if self._nlp is not None:
                 rivals = draft.rivals.get(number, [])
-                _add_names(chances[first:last], analysis.table[first:last], rivals)
+                _add_names(chances[first:last], table, rivals)
                 mentions += [rival for rival in rivals if rival.label != NAME]
                 for entity in (*draft.entities[number], *_ruler_matches(self._nlp, texts[number])):
                     if not (entity.guessed and entity.label == NAME):
                         mentions.append(entity._replace(confidence=entity.confidence or 1.0))
-            if first < last:
-                mentions += self._by_context(analysis.table[first:last], chances[first:last], mentions)
             found.append([mention for mention in mentions if mention.label in self.labels])
+            if first < last:
+                found[-1] += self._in_units(table, chances[first:last], flags[number], mentions)
         return found
 
     def weighed(
@@ -130,16 +127,20 @@ class Finder:
         spans, rows = evidence(table, codes, chances, marks, scales.topics)
         return spans[:, ::2], rows.dot(scales.weights)
 
-    def _by_context(self, table: Table, chances: Chances, by_rule: list[Mention]) -> list[Mention]:
-        """The cued values and the names in one text's units."""
+    def _in_units(self, table: Table, chances: Chances, flags: int, given: list[Mention]) -> list[Mention]:
+        """The identifiers, cued values and names in one text, which has the `given` spans too."""
         codes, starts, ends = table[:, CHAR].copy(), table[:, START].tolist(), table[:, END].tolist()
         text = to_text(codes)  # a character for each unit
-        hits = list(cued_values.find_cued_values(text))
-        cued = [hit[0] for hit in hits if hit[2] == NAME]
-        hits = [*(hit for hit in hits if hit[2] != NAME), *person_names.names_by_layout(text, cued)]
+        hits, cued = identifiers.identifiers_in(text, table, flags), set()
+        for hit in cued_values.find_cued_values(text, {hit[0] for hit in hits}):
+            if hit[2] == NAME:
+                cued.add(hit[0])
+            else:
+                hits.append(hit)
+        hits += person_names.names_by_layout(text, cued)
         found = hits + [
             (bisect_left(starts, m.start), bisect_left(starts, m.end), m.label, SHAPED)
-            for m in by_rule
+            for m in given
             if self.is_masked(m)
         ]
         marks = bytearray(len(table) + 1)
@@ -154,6 +155,7 @@ class Finder:
             Mention(starts[start], ends[end - 1], label, confidence, guessed)
             for spans, guessed in ((hits, False), (names, True))
             for start, end, label, confidence in spans
+            if label in self.labels
         ]
 
 

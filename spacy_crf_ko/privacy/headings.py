@@ -32,6 +32,9 @@ _NO_VALUE = re.compile(
 )
 _SERIAL = re.compile(r"[A-Za-z]{0,4}[-_]?\d+|[\da-f-]{32,36}")
 _SEPARATOR = re.compile("[\t,;|]")
+_MAY_BE_HEADER = re.compile(
+    r"[\n\r][^\n\t,;|:]{0,21}+[\t,;|](?:[^\n\r:@?!\d]++|\d{1,2}+(?!\d))*+(?:[\n\r]|$)"
+)
 _CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *"(?:[^"]|"")*+" *|[^{mark}]*)') for mark in "\t,;|"}
 # A key and its value, in JSON or in a log. The search is for the sign between them.
 _KEYED = re.compile(
@@ -71,6 +74,8 @@ def cells_in_text(typed: str) -> Iterator[Hit]:
         key, value = _KEY.search(typed, max(field.start() - 40, 0), field.start()), field.lastindex or 0
         if key and (label := cell_label(key[0], heading_cue(key[0]), field[value])):
             yield *field.span(value), label, SHAPED
+    if not _MAY_BE_HEADER.search("\n" + typed):
+        return
     columns: list[tuple[str, str | None]] = []
     separator, at = ",", 0
     lines = typed.splitlines(keepends=True)

@@ -26,11 +26,13 @@ _STRETCH = re.compile(
     rf"{_DIGIT_LIKE}(?:{_DIGIT_LIKE}|[-./,()_~|:+ ]{{1,3}}(?![-./,()_~|:+ ])|하나|둘|다시|에"
     rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)|(?<=\d )[{PLATE_LETTERS}](?= ?\d{{4}})){{5,}}+"
 )
-_DATE_OR_AMOUNT = re.compile(
-    r"(?:20\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?|[1-9]\d{0,2}(?:,\d{3}){1,2}"
-    r"|(?:19|20)\d\d\. ?[01]?\d\.? ?[-~] ?20\d\d\. ?[01]?\d"
-    rf"|20\d\d{MONTH_DAY} ?[-~] ?20\d\d{MONTH_DAY})\D{{0,3}}"
+_HARMLESS = re.compile(  # a date, a time, an amount, a period or a few digits, often after the 일 of a word
+    r"(?:사?[일이오][ :]{1,3})?(?:(?:19|20)\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?"
+    r"|(?:\d\d?/\d\d? |\d\d?:\d\d ?[-~] ?)?\d\d?:\d\d|[1-9]\d{0,2}(?:,\d{3}){1,2}"
+    rf"|(?:19|20)\d\d\. ?[01]?\d\.? ?[-~] ?20\d\d\. ?[01]?\d|20\d\d{MONTH_DAY} ?[-~] ?20\d\d{MONTH_DAY}"
+    r"|(?:\d[-, /]{0,2}){1,5})\D{0,3}"
 )
+_AFTER_NUMBER = re.compile(r"[ ,.|/()]{0,3}\D?")
 _LETTERS = re.compile(r"[^-\d ./,()_~|:+]")
 
 # A piece is never split. An identifier is one piece or several, with spaces or slashes between them.
@@ -56,6 +58,7 @@ _LETTERED = re.compile(
     rf"|(?P<PLATE>(?:{REGION} ?)?(?<!\d)(?<!\d[.:-])\d{{2,3}} ?(?P<letter>[{PLATE_LETTERS}])[ -]?\d{{4}})"
     r"(?![\d%]|[.-]\d)"
 )
+_LETTER_BEFORE = re.compile("[A-Za-z울산구천주전종기원북남]")  # of a code, or the last of a region
 _NOT_PLATE = re.compile(r" ?[만억]? ?원(?![래본하])|[억년명개건a-z]|만 ?[명개건대]")
 _VEHICLE = re.compile("차|번호|택시|트럭|버스|오토바이")
 
@@ -78,29 +81,35 @@ _UNIT = re.compile(
 _SERIAL_PREFIX = re.compile(r"(?:[A-Z]-?|제 ?)$")  # ORD-2024-0315-0012, 제2024-0315-001호
 # What comes before 번호 in the number of a thing.
 NUMBERED_THING = re.compile(
-    "(?:주문|접수|예약|승인|일련|상품|제품|품목|모델|등기|송장|택배|배송|운송|문서|거래"
-    "|(?<!고객)(?<!고객 )관리|사건|공고|공문|고시"
+    "(?:주문|접수|예약|승인|일련|상품|제품|품목|모델|등기|송장|택배|배송|운송|문서|거래|사건|공고|공문|고시"
     "|허가|인가|신고|발급|발행|교부|처리|민원|신청|청구|결제|전표|영수증?|계산서|견적|발주|계약|과제|특허"
-    "|출원|의안|안건"
-    "|우편|좌석|객실|버스|노선|열차|편명|대기|순번|문항|문제|페이지|게시글|글|쿠폰|티켓|오류|에러|버전|빌드"
-    "|부품|자산|장비|설비"
-    "|도면|로트|제조|시리얼|바코드|사물함|내선|확인|조회|참조|요청|문의|상담|사고|검체|검사|처방|당첨|로또"
-    "|고유|기관|코드"
-    "|포트|채널|트랙|항공편|강의|과목|강좌|학수|정책|작업|공사|회차|연|a/?s|lot) ?$"
+    "|출원|의안|안건|우편|좌석|객실|버스|노선|열차|편명|대기|순번|문항|문제|페이지|글|쿠폰|티켓|오류|에러"
+    "|버전|빌드|부품|자산|장비|설비|도면|로트|제조|시리얼|바코드|사물함|내선|확인|조회|참조|요청|문의|상담"
+    "|사고|검체|검사|처방|당첨|로또|고유|기관|코드|포트|채널|트랙|항공편|강의|과목|강좌|학수|정책|작업|공사"
+    "|회차|계량기|사안|납부|연|a/?s|lot|관리(?<!고객관리)(?<!고객 관리)) ?$"
 )
 _NUMBER_WORD = re.compile("(?:번호|코드)(?=.{0,6}$)")
-_BANK_OR_WORD = "(?:우리|하나|국민|기업|제일)"  # a bank only when it is next to the number
-_CUES = re.compile(
-    r"(?P<RRN>주민|민번|외국인 ?등록|[앞뒷] ?자리)|(?P<BRN>사업자)|(?P<CARD>카드)"
-    r"|(?P<CRN>법인(?! ?[카계통명]))|(?P<LICENSE>면허)|(?P<INSURANCE>건강 ?보험|보험증|건보)"
-    r"|(?P<OTHER>(?:송장|바코드|시리얼|버전|펌웨어"
-    r"|(?i:isbn|ver(?:sion)?\b|\bv(?=$)))(?=.{0,6}$))"
-    r"|(?P<AMOUNT>(?:매출|금액|가격|합계|잔액|조회수)(?=.{0,6}$))"
-    r"|(?P<PHONE>전화|연락|폰|팩스|전번|(?i:tel|fax))"
-    r"|(?P<OWN_ACCOUNT>(?:계좌|통장) ?(?:번호)?[는은가이]?\W{0,3}$)"
-    r"|(?P<ACCOUNT>계좌|은행|뱅크|통장|입금|송금|이체|예금주|증권|신한|농협|카뱅|[케토]뱅|토스|새마을|우체국"
-    rf"|수협|신협|씨티|KB|NH|IBK|{_BANK_OR_WORD}(?=\W*$)|(?<=\d\W){_BANK_OR_WORD})"
+# The words that tell a number's kind, each with what must follow it. 우리 is a bank only beside the number.
+_CUE_WORDS = (
+    ("RRN", "주민|민번|외국인 ?등록|앞 ?자리|뒷 ?자리", ""),
+    ("BRN", "사업자", ""),
+    ("CARD", "카드", ""),
+    ("CRN", "법인", "(?! ?[카계통명])"),
+    ("LICENSE", "면허", ""),
+    ("INSURANCE", "건강 ?보험|보험증|건보", ""),
+    ("OTHER", r"송장|바코드|시리얼|버전|펌웨어|isbn|ver(?:sion)?\b|v(?<!\wv)$", "(?=.{0,6}$)"),
+    ("AMOUNT", "매출|금액|가격|합계|잔액|조회수", "(?=.{0,6}$)"),
+    ("PHONE", "전화|연락|폰|팩스|전번|tel|fax|☎", ""),
+    ("OWN_ACCOUNT", "계좌|통장", r" ?(?:번호)?[는은가이]?\W{0,3}$"),
+    ("ACCOUNT", "계좌|은행|뱅크|통장|입금|송금|이체|예금주|증권|신한|농협|카뱅|케뱅|토뱅|토스|새마을", ""),
+    ("ACCOUNT", r"우체국|수협|신협|씨티|kb\b|nh\b|ibk", ""),
+    ("ACCOUNT", "우리|하나|국민|기업|제일", r"(?:(?=\W*$)|(?<=\d\W..))"),
 )
+# As each alternative starts with a plain letter, the search is ten times as fast as with named groups.
+_CUES = re.compile(
+    "|".join(f"{word}{after}()" for _, words, after in _CUE_WORDS for word in words.split("|"))
+)
+_CUE_KINDS = ["", *(kind for kind, words, _ in _CUE_WORDS for _ in words.split("|"))]
 _ACCOUNT_CUES = ("ACCOUNT", "OWN_ACCOUNT")
 _NO_IDENTIFIER = ("OTHER", "AMOUNT")
 
@@ -123,13 +132,15 @@ def find_numbers(text: str) -> Iterator[Hit]:
     text = _DASH.sub("-", text)
     for stretch in _STRETCH.finditer(text):
         start, end = stretch.span()
-        if _DATE_OR_AMOUNT.fullmatch(text, start, end):
+        if _HARMLESS.fullmatch(text, start, end):
             continue
         if hit := _lone_number(text, start, end):  # as most are
             yield hit
             continue
-        yield from _lettered(text, max(start - 4, 0), end + 2)
-        if _LETTERS.search(text, start + 1, end - 1):
+        has_letters = _LETTERS.search(text, start + 1, end - 1)
+        if has_letters or _LETTER_BEFORE.search(text, max(start - 2, 0), start):
+            yield from _lettered(text, max(start - 4, 0), end + 2)
+        if has_letters:
             yield from _disguised(text, start, end)
         sure = [hit for m in _UNMISTAKABLE.finditer(text, start, end) if (hit := _unmistakable(text, m))]
         done = max(start - 2, 0)  # for + and (
@@ -143,7 +154,11 @@ def find_numbers(text: str) -> Iterator[Hit]:
 def _lone_number(text: str, start: int, end: int) -> Hit | None:
     """The identifier that fills a stretch, with no letter or sign before it that could be its part."""
     match, before = _UNMISTAKABLE.match(text, start), text[start - 1 : start]
-    if match and match.end() + 2 >= end and (before in " \n," or not before.isascii()):
+    if (
+        match
+        and _AFTER_NUMBER.fullmatch(text, match.end(), end)
+        and (before in " \n,\t:" or not before.isascii())
+    ):
         return _unmistakable(text, match)
     return None
 
@@ -252,22 +267,21 @@ def _longest_hit(text: str, pieces: list[tuple[int, int]], first: int) -> tuple[
 
 def _cue(text: str, start: int, end: int) -> str | None:
     """The kind of number that the nearest word before it, or else just after it, announces."""
-    before = [*_CUES.finditer(text, max(start - 24, 0), start)]
-    word = _NUMBER_WORD.search(text, max(start - 8, before[-1].end() if before else 0), start)
-    if word and NUMBERED_THING.search(text, max(word.start() - 6, 0), word.start()):
+    before = text[max(start - 24, 0) : start].lower()
+    cues = [*_CUES.finditer(before)]
+    word = _NUMBER_WORD.search(before, cues[-1].end() if cues else 0)
+    if word and NUMBERED_THING.search(before, max(word.start() - 6, 0), word.start()):
         return "OTHER"
-    if before and len(_DIGITS.findall(text, before[-1].end(), start)) < 2:
-        return before[-1].lastgroup
-    after = _CUES.search(text, end, end + 12)
-    if after is None or after.lastgroup in _NO_IDENTIFIER:
-        return None
-    return "ACCOUNT" if after.lastgroup == "OWN_ACCOUNT" else after.lastgroup
+    if cues and len(_DIGITS.findall(before, cues[-1].end())) < 2:
+        return _CUE_KINDS[cues[-1].lastindex or 0]
+    after = _CUES.search(text[end - 1 : end + 12].lower(), 1)
+    kind = _CUE_KINDS[after.lastindex or 0] if after else None
+    return None if kind in _NO_IDENTIFIER else "ACCOUNT" if kind == "OWN_ACCOUNT" else kind
 
 
 def _is_serial(text: str, start: int) -> bool:
-    return _SERIAL_PREFIX.search(text, max(start - 2, 0), start) is not None and not _CUES.search(
-        text, max(start - 4, 0), start
-    )
+    before = text[max(start - 4, 0) : start]
+    return _SERIAL_PREFIX.search(before) is not None and not _CUES.search(before.lower())
 
 
 def _is_counted(text: str, end: int, digits: str) -> bool:

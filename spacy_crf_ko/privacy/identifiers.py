@@ -60,22 +60,34 @@ _CLASSES = _character_classes()
 
 def find_identifiers(analysis: Analysis) -> dict[int, list[Hit]]:
     """By the number of each text that has any: sorted spans that don't overlap, in its characters."""
-    table, offsets, found = analysis.table, analysis.offsets, {}
-    possible = np.empty(len(analysis.texts), np.int64)
-    for text in possible.nonzero()[0].tolist() if _scan_texts(table, offsets, _CLASSES, possible) else ():
-        if hits := _find(table[offsets[text] : offsets[text + 1]], int(possible[text])):
-            found[text] = hits
+    found = {}
+    for number, flags in enumerate(scanned(analysis)):
+        if flags:
+            table = analysis.table[analysis.offsets[number] : analysis.offsets[number + 1]]
+            if hits := identifiers_in(to_text(table[:, CHAR]), table, flags):
+                found[number] = sorted(
+                    (table.item(start, START), table.item(end - 1, END), label, confidence)
+                    for start, end, label, confidence in hits
+                )
     return found
 
 
-def _find(table: Table, possible: int) -> list[Hit]:
-    text = to_text(table[:, CHAR])
+def scanned(analysis: Analysis) -> list[int]:
+    """For each text, flags for the families of patterns that could match. Most texts have none."""
+    flags = np.empty(len(analysis.texts), np.int64)
+    _scan_texts(analysis.table, analysis.offsets, _CLASSES, flags)
+    return flags.tolist()
+
+
+def identifiers_in(text: str, table: Table, flags: int) -> list[Hit]:
+    """Spans of one text's units that don't overlap. `text` has a character for each row of `table`."""
     taken, found = bytearray(len(text)), []
-    for start, end, label, confidence in _candidates(text, table, possible):
-        if 1 not in taken[start:end]:
+    for hit in _candidates(text, table, flags):
+        start, end = hit[0], hit[1]
+        if taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
-            found.append((int(table[start, START]), int(table[end - 1, END]), label, confidence))
-    return sorted(found)
+            found.append(hit)
+    return found
 
 
 def _web_addresses(text: str) -> Iterator[Hit]:
@@ -100,14 +112,14 @@ def _candidates(text: str, table: Table, possible: int) -> Iterator[Hit]:
     if possible & _ON_WEB:
         yield from _web_addresses(text)
     numbers = [*find_numbers(text)] if possible & _NUMBERS else []
-    yield from (hit for hit in numbers if hit[3] > GUESSED)
+    yield from (sure := [hit for hit in numbers if hit[3] > GUESSED])
     if possible & _ADDRESSES:
         pieces, done = [], 0
-        for start, end, *_ in sorted(hit for hit in numbers if hit[3] > GUESSED):
+        for start, end, *_ in sorted(sure):
             pieces += [text[done:start], "\n" * (end - max(start, done))]  # no address runs into a number
             done = max(done, end)
         yield from find_addresses("".join(pieces) + text[done:], table)
-    yield from numbers
+    yield from (hit for hit in numbers if hit[3] == GUESSED)
 
 
 @lean_kernel
@@ -118,13 +130,10 @@ def _code(table: Table, i: int) -> int:
 @lean_kernel
 def _scan_texts(
     table: Table, offsets: Offsets, classes: NDArray[np.uint8], possible: NDArray[np.int64]
-) -> int:
-    """Fills (B,) `possible` with each text's flags, and returns them all."""
-    flags = 0
+) -> None:
+    """Fills (B,) `possible` with each text's flags."""
     for text in range(len(possible)):
         possible[text] = _scan(table[offsets[text] : offsets[text + 1]], classes)
-        flags |= possible[text]
-    return flags
 
 
 @lean_kernel

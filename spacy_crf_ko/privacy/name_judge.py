@@ -38,6 +38,7 @@ LONGEST = 7  # syllables
 COMMON, GIVEN = 3, 3 << 2  # how often it is an ordinary word; a given name or, for one syllable, a surname
 RARE_GIVEN = 1 << 2
 HEADWORD, FOREIGN = 1 << 4, 1 << 5  # whether it is in the dictionary; part of a foreign or stage name
+GOODS, TITLE = 1 << 6, 1 << 7  # whether it is a word of shopping, food or lodging; a title, role or relative
 FACTS = 0xFF
 
 _UNKNOWN = 1  # the sense of a word that MeCab lacks

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE
+from ..pipeline.draft import Mention
 from .cue_words import CUE, CUES, NAME, ROLE
 from .id_numbers import GUESSED, SHAPED, Hit
 from .name_evidence import HOLDS, Chances
-from .name_judge import COMMON, GIVEN, HEADWORD, RARE_GIVEN, Spans, bundled_judge
+from .name_judge import COMMON, GIVEN, HEADWORD, RARE_GIVEN, TITLE, Spans, bundled_judge
 
 _FLOOR = -4.5  # log odds; less likely spans are forgotten
 _LEADING = 0.3  # a word so likely takes the other words of its name with it
@@ -27,7 +28,9 @@ _ROMAN_SURNAME = (
     "|Nam"
     "|Shim|Sim|Noh|Roh|Ha|Kwak|Sung|Seong|Cha|Joo|Woo|Koo|Min|Ryu|Ra|Na|Jin|Ji|Eom|Um|Chae|Won|Cheon|Chun"
     "|Bang"
-    "|Kong|Hyun|Byun|Yeom|Pyo|Nguyen|Tran|Pham|Wang|Zhang|Chen|Liu)"
+    "|Kong|Hyun|Byun|Yeom|Pyo|Nguyen|Tran|Pham|Wang|Zhang|Chen|Liu|Li|Wu|Xu|Zhao|Zhou|Huang|Lin|Hoang|Phan"
+    "|Vu|Dang|Bui|Sato|Suzuki|Tanaka|Yamada|Singh|Kumar|Khan|Yeo|Gu|Ku|Gil|Bong|Tak|Seok|Seol|Maeng|Gwak"
+    "|Gwon|Jeong|Pae|Byeon|Ham|Myung|Yook|Namgung)"
 )
 _ROMAN_SURNAMES = re.compile(rf"(?<![A-Za-z])(?i:{_ROMAN_SURNAME})(?![A-Za-z])")
 _ENGLISH_GIVEN = re.compile(
@@ -53,6 +56,10 @@ _PARTLY_HIDDEN = re.compile(
 )
 _SPACED_HEADING = re.compile(r"[\W\d]{0,6}([가-힣](?: (?![씨님군양모])[가-힣]){1,7})(?![가-힣])")
 _ENDS_FIELD = re.compile(r" ?(?:$|[\n(,/|\d]|귀하|님|이?[요고]|입니|이?[에예]요)")
+_IN_TWO_FIELDS = re.compile(
+    r"성(?<![가-힣]성)(?:\):? ?([가-힣]{1,2}) ?\((?:명|이름)\):? ?([가-힣]{1,5})"
+    r"|(?:은|씨는|이) ([가-힣])(?=$|[\n,.]| ?씨|이고|이?[에예]요|입니))"
+)
 _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllables of Vietnamese
     "(?:응우?[옌엔웬] ?[가-힣]|(?:쩐|팜|호앙|부이)(?<![가-힣].) ?[티반]|레(?<![가-힣].) [티반](?= ))"
     "(?: ?(?!님|씨)[가-힣](?:아인|[엉옌언엔안앙])?(?= [^님씨]{1,2} [님씨]))?"
@@ -60,13 +67,15 @@ _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllab
 )
 _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))")
 _REST_OF_HANDLE = re.compile(r"[._]?[a-z\d][a-z\d._]{0,30}(?<!\.)")  # the .park of jiho.park
+_CUE_OPENINGS = {word[:2] for word in CUES}
+_AFTER_HEADING = re.compile(r"(?<=[^별]명 )[가-힣]{3}(?<![은는을를요다])(?![가-힣])")  # as in 환자명 최하랑
 _SUFFIXES = "일비료액금률량권증서지처원자용성감력품"
 _GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
 _TWO_SYLLABLE_SURNAMES = ("남궁", "황보", "제갈", "선우", "사공", "서문", "독고")
 
 # How KakaoTalk's exports, on a computer and on a phone, and other logs name a speaker, and who came or went.
 _CHAT_SIGN = re.compile(
-    r"\] \[(?:오[전후] |[AP]M )?\d\d?:\d\d|:\d\d(?:, |\] )| ?님(?:과 카카오톡|이 (?:들어왔|나갔)습)"
+    r"\] \[(?:오[전후] |[AP]M )?\d\d?:\d\d|:\d\d(?:, |\] )|님(?:과 카카오톡|이 (?:들어왔|나갔)습)"
 )
 _SPEAKER = re.compile(
     r"(?:^|\n)(?:\[([^\[\]\n]{1,30})\] \[|\d[^\n]{8,28}:\d\d, ([^:\n]{1,30}) : "
@@ -115,13 +124,16 @@ def likely_names(text: str, spans: Spans, scores: NDArray[np.float32], chances: 
 
     `scores` are the log odds of the (S, 2) `spans`.
     """
-    kept = scores >= _FLOOR
     hits: list[Hit] = []
     best: list[float] = []
     owners: dict[int, int] = {}  # by unit, its place in `hits`
-    for score, (start, end) in sorted(zip(scores[kept].tolist(), spans[kept].tolist(), strict=True))[::-1]:
-        probability = 1 / (1 + math.exp(-score))
-        owner = next((owners[unit] for unit in range(start, end) if unit in owners), None)
+    kept = (scores >= _FLOOR).nonzero()[0]
+    for score, (start, end) in sorted(
+        zip(scores.take(kept).tolist(), spans.take(kept, 0).tolist(), strict=True), reverse=True
+    ):
+        probability, owner = 1 / (1 + math.exp(-score)), None
+        for unit in range(start, end):
+            owner = owners.get(unit, owner)
         if owner is None:
             owners.update(dict.fromkeys(range(start, end), len(hits)))
             hits.append((start, end, NAME, probability))
@@ -137,12 +149,13 @@ def likely_names(text: str, spans: Spans, scores: NDArray[np.float32], chances: 
 def _is_cue(text: str, start: int, end: int) -> bool:
     """Whether the span is a part of a cue word (병록번호), or is one (비번은) and no Korean name (주민)."""
     word = text[start:end].lower()
+    if word[:2] not in _CUE_OPENINGS and len(word) > 1:
+        return len(word) == 2 and text.startswith(("번호", "코드"), end) and is_ordinary(word)
     if ((cue := CUE.match(text, start)) and cue.end() > end) or (len(word) > 2 and word in CUES):
         return True
-    if len(word) < 3 and text.startswith(("번호", "코드"), end) and is_ordinary(word):
-        return True
-    is_cue = word in CUES or (word[-1] in "은는이가" and word[:-1] in CUES)
-    return is_cue and not bundled_judge().facts(given_name(word) or word) & GIVEN
+    if word[-1] in "은는이가" and word[:-1] in CUES:
+        word = word[:-1]
+    return word in CUES and not bundled_judge().facts(word) & GIVEN
 
 
 def _is_derived(word: str) -> bool:
@@ -179,6 +192,9 @@ def names_by_layout(text: str, cued: Collection[int]) -> Iterator[Hit]:
     for start in cued:
         if match := _LATIN_NAME.match(text, start) or _OTHER_SCRIPT.match(text, start):
             yield *match.span(), NAME, SHAPED
+        elif (match := _AFTER_HEADING.match(text, start)) and has_surname(match[0]):
+            if not is_ordinary(match[0]) and not _is_derived(match[0]):
+                yield *match.span(), NAME, GUESSED
         elif match := _FIELD.match(text, start):
             words = match[0].split()
             is_filled = ":" in text[max(start - 2, 0) : start] and (len(words) > 1 or len(match[0]) < 4)
@@ -189,6 +205,12 @@ def names_by_layout(text: str, cued: Collection[int]) -> Iterator[Hit]:
     for match in _PARTLY_HIDDEN.finditer(text):
         if has_surname(text[match.start() - 1]):
             yield match.start() - 1, match.end(), NAME, GUESSED
+    for match in _IN_TWO_FIELDS.finditer(text):
+        yield from (
+            (*match.span(part), NAME, SHAPED)
+            for part in (1, 2, 3)
+            if match[part] and (part < 3 or has_surname(match[3]))
+        )
     for match in _VIETNAMESE.finditer(text):
         yield *match.span(), NAME, GUESSED
     for run in _LATIN_RUN.finditer(text):
@@ -207,16 +229,19 @@ _NO_PERSON = re.compile(
 
 def _spaced_name(text: str, start: int, end: int, cued: Collection[int]) -> Iterator[Hit]:
     """The name among syllables that are typed apart, as in 신 청 인 홍 길 동 (인)."""
-    syllables = text[start:end:2]
+    syllables, facts = text[start:end:2], bundled_judge().facts
     for size in (3, 4, 2):
         name, first = syllables[-size:], end - 2 * size + 1
         if len(name) < size or not (has_surname(name) if size < 4 else given_name(name)):
             continue
         role = "".join(text[max(first - 9, 0) : first].split())
-        is_asked = first in cued or any(CUES.get(role[-n:]) in (NAME, ROLE) for n in (2, 3, 4))
+        is_asked = first in cued or any(
+            CUES.get(role[-n:]) in (NAME, ROLE) or (facts(role[-n:]) & TITLE and not facts(name[-1]) & TITLE)
+            for n in (2, 3, 4)
+        )
         is_whole = size == len(syllables) == 3 and _ENDS_FIELD.match(text, end)
         if (is_asked and (size > 2 or _ENDS_FIELD.match(text, end)) and name not in CUES) or (
-            is_whole and bundled_judge().facts(name[1:]) & GIVEN and not is_ordinary(name)
+            is_whole and facts(name[1:]) & GIVEN and not is_ordinary(name)
         ):
             yield first, end, NAME, SHAPED if is_asked else GUESSED
             return
@@ -233,9 +258,12 @@ def _are_one_name(words: list[str]) -> bool:
     return len(words) == 1 or not any(is_ordinary(word) or given_name(word) for word in words[1:])
 
 
-def speakers(typed: str) -> Iterator[Hit]:
-    """The speakers of a chat log, whatever they call themselves, by their characters in the text as typed."""
+def speakers(typed: str) -> list[Mention]:
+    """The speakers of a chat log, whatever they call themselves, in the text as typed."""
+    found, verdicts = [], {}
     for line in _SPEAKER.finditer(typed) if _CHAT_SIGN.search(typed) else ():
-        name = _WORDS.search(typed, *line.span(line.lastindex or 0))
-        if name and may_be_name(unicodedata.normalize("NFC", name[0])):
-            yield *name.span(), NAME, SHAPED
+        if name := _WORDS.search(typed, *line.span(line.lastindex or 0)):
+            if name[0] not in verdicts:
+                verdicts[name[0]] = may_be_name(unicodedata.normalize("NFC", name[0]))
+            found += [Mention(*name.span(), NAME, SHAPED)] * verdicts[name[0]]
+    return found

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, NamedTuple, overload
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 Found = list[list[Mention]]  # by text
+_STYLES = {style.value: style for style in Style}
 _PAGE = 20_000  # characters that are read at once
 _LEAD_IN = 300  # characters before a page, whose questions it may answer
 _REVIEWED = 0.2  # of the threshold: a guess this likely is a near miss
@@ -74,10 +76,16 @@ def redact(
             raise InputError(f"Text {number} is {type(each).__name__}, not a string.")
         if len(each) > LONGEST_TEXT:
             raise InputError(f"Text {number} is over {LONGEST_TEXT:,} characters: split it into lines.")
-    redactor = Redactor(finder := Finder(labels, threshold, nlp), style, mapping, report)
+    finder = _default_finder(threshold) if labels is None and nlp is None else Finder(labels, threshold, nlp)
+    redactor = Redactor(finder, style, mapping, report)
     pages = pages_of(texts, finder)
     masked = redactor.conversation(texts, pages, [finder([page])[0] for page in pages.texts])
     return masked[0] if isinstance(text, str) else masked
+
+
+@lru_cache(maxsize=8)
+def _default_finder(threshold: float) -> Finder:
+    return Finder(None, threshold)
 
 
 def restore(text: str, mapping: Mapping[str, str]) -> str:
@@ -99,12 +107,12 @@ class Redactor:
         mapping: dict[str, str] | None = None,
         report: RedactionReport | None = None,
     ) -> None:
-        if style not in list(Style):
+        if style not in _STYLES:
             raise InputError(f"No style is called {style!r}: choose from {', '.join(Style)}.")
         if style == Style.PARTIAL and mapping is not None:
             raise InputError("Partial masks can't be undone, so they take no mapping.")
         self.finder, self._report = finder, report
-        self._replacer = Replacer(Style(style), {} if mapping is None else mapping, finder.available)
+        self._replacer = Replacer(_STYLES[style], {} if mapping is None else mapping, finder.available)
         self._known: dict[str, str] = {}
         for key, original in (mapping or {}).items():
             match = PLACEHOLDER.fullmatch(key)
@@ -120,9 +128,7 @@ class Redactor:
         """
         spans = spans_of(self.finder, texts, pages, found, self._known)
         for text, mentions in zip(texts, spans, strict=True):
-            self._known.update(
-                (text[m.start : m.end], m.label) for m in mentions if (m.confidence or 0.0) >= SURE
-            )
+            self._known |= {text[m.start : m.end]: m.label for m in mentions if (m.confidence or 0.0) >= SURE}
         return self.cells([(text, spans[i], f"{name}{first + i}") for i, text in enumerate(texts)])
 
     def cells(self, cells: Sequence[tuple[str, list[Mention], str]]) -> list[str]:

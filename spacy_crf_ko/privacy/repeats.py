@@ -43,8 +43,11 @@ def repeats_of(
     if not found and not known:
         return []
     cleaned = clean(typed)
-    text, strings = to_text(cleaned.codes), [typed[m.start : m.end] for m in found]
-    spelled = strings if text == typed and not known else _cleaned([*known, *strings])
+    text = to_text(cleaned.codes)
+    if len(text) == len(typed) and not known:
+        spelled = [text[m.start : m.end] for m in found]
+    else:
+        spelled = _cleaned([*known, *(typed[m.start : m.end] for m in found)])
     is_few = len(spelled) <= _FEW
     sources: dict[str, list[Mention]] = defaultdict(list)
     anywhere = [Mention(-1, -1, label, 1.0) for label in known.values()]

@@ -3,7 +3,6 @@
 import random
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from enum import StrEnum
 
@@ -99,7 +98,7 @@ class Replacer:
     def __init__(self, style: Style, mapping: dict[str, str], labels: Collection[str]) -> None:
         self.style, self.mapping, self._labels = style, mapping, labels
         self._by_original = {original: key for key, original in mapping.items()}
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self._rng = random.Random(len(mapping)) if style == Style.FAKE else None
         self._in_text: set[str] = set()  # strings of the text that a stand-in could be taken for
 
@@ -117,23 +116,26 @@ class Replacer:
     def __call__(self, original: str, label: str) -> str:
         if self.style == Style.PARTIAL:
             return original if label == LITERAL else partial_mask(original, label)
-        if original not in self._by_original:
-            for key in self._offers(original, label):
-                if key not in self.mapping and key not in self._in_text:
-                    break
+        key = self._by_original.get(original)
+        if key is None:
+            key = (self._rng and self._stand_in(original, label, self._rng)) or self._placeholder(label)
             self.mapping[key], self._by_original[original] = original, key
-        return self._by_original[original]
+        return key
 
-    def _offers(self, original: str, label: str) -> Iterator[str]:
-        if self._rng and (label in _PATTERNS or (label == "PS" and len(original) > 1)):
-            for _ in range(_TRIES):
-                made = _made_up(label, self._rng)
-                if _sound(made) == _sound(original):
-                    yield made
+    def _stand_in(self, original: str, label: str, rng: random.Random) -> str | None:
+        for _ in range(_TRIES if label in _PATTERNS or (label == "PS" and len(original) > 1) else 0):
+            made = _made_up(label, rng)
+            if _sound(made) == _sound(original) and made not in self.mapping and made not in self._in_text:
+                return made
+        return None
+
+    def _placeholder(self, label: str) -> str:
         name = label[:80] if label.isalnum() else re.sub(r"\W", "_", label)[:80]
-        while True:
-            self._counts[name] += 1
-            yield f"[{name}_{self._counts[name]}]"
+        number = self._counts.get(name, 0) + 1
+        while (key := f"[{name}_{number}]") in self.mapping:
+            number += 1
+        self._counts[name] = number
+        return key
 
 
 def is_placeholder(match: re.Match[str], labels: Collection[str]) -> bool:

@@ -7,7 +7,8 @@ _OPENS = r"(?<![a-z\d])(?<!\d[-./:])(?<!\d,(?=\d{3}\D))"
 _COUNTER = (
     "%|년| ?(?:자리|글자|개월|시간)|번 ?[틀이째](?![에예요야고])"
     "| ?[천만]? ?원(?:[을이은의에으도만과씩정입짜어가권]|(?![가-힣]))"
-    "|[회자분초개명층동호월일시세살차건장주종급](?![가-힣])|[회자분초개명층동호월일시][이을에만간째로은도]"
+    "|[회자분초개명층동호월일시세살차건장주종급](?![가-힣]|(?<=일) [거걸])"
+    "|[회자분초개명층동호월일시][이을에만간째로은도]"
 )
 _CLOSES = rf"(?![a-z\d]|[-./:]\d|(?:,\d{{3}}){{0,4}}(?:{_COUNTER}))"
 NO_DATE = r"(?!(?:19|20)?\d\d[-./년] ?\d\d?[-./월] ?\d\d?(?!\d|-))"
@@ -61,7 +62,7 @@ _MIXED = r"(?=[!-~]{4})(?=[!-~]{0,40}\d)(?=[!-~]{0,40}[a-z#*!@$])"  # digits, an
 DISTINCT_SECRET = rf"{NO_DATE}(?:{_MIXED}|(?=\d{{4,8}}(?![-.:/]?\d)))(?:{SECRET})"
 EXPIRY = (
     rf"{_OPENS}(?:(?:0[1-9]|1[0-2]) ?[/.-]? ?(?:20)?[2-4]\d|{_MONTH} ?월 ?(?:20)?[2-4]\d ?년"
-    rf"|(?:20)?[2-4]\d ?(?:년 ?{_MONTH} ?월|[/.-]{_MONTH}))(?! ?\d+ ?일|\d|[-./]\d|원)"
+    rf"|(?:20)?[2-4]\d ?(?:년 ?{_MONTH} ?월|[/.-]{_MONTH}))(?! ?\d+ ?일|\d|[-./]\d|원)|{_DICTATED}"
 )
 
 HANDLE = (
@@ -88,8 +89,10 @@ NICKNAME = (
 
 CODE = rf"{_OPENS}{NO_DATE}(?:[a-z]{{1,4}}[- ]?)?\d(?:-?[a-z\d]){{4,22}}{_CLOSES}"
 OFFICIAL_CODE = rf"{_OPENS}[a-z]{{1,2}} ?\d{{4}} \d{{3,4}}{_CLOSES}|{CODE}|제 ?\d[\d-]{{3,15}}(?= ?호)"
+
 MEMBER = (
-    rf"(?=[a-z_-]{{0,8}}\d)(?:{HANDLE})|{CODE}|{_DICTATED}|(?<=\W)[가-힣](?<![제총약])-?\d{{3,8}}{_CLOSES}"
+    rf"{_OPENS}\d{{4}}(?: \d{{4}}){{1,3}}{_CLOSES}"
+    rf"|(?=[a-z_-]{{0,8}}\d)(?:{HANDLE})|{CODE}|{_DICTATED}|(?<=\W)[가-힣](?<![제총약])-?\d{{3,8}}{_CLOSES}"
 )
 DISTINCT_MEMBER = rf"(?=[a-z-]{{0,4}}\d{{5}}){CODE}"
 NUMBER = (  # or an IBAN
@@ -100,7 +103,7 @@ ANY_NUMBER = rf"{_OPENS}{NO_DATE}(?:\d{{4}} \d{{4}}|(?:[a-z]{{1,4}}-?)?\d(?:-?[a
 LAST_DIGITS = rf"{_OPENS}\d{{4}}(?:\d{{3}})?{_CLOSES}|{_DICTATED}"
 DISTINCT_LAST_DIGITS = rf"{_OPENS}(?!19|20)\d{{4}}{_CLOSES}"
 PART_OF_RRN = (  # or one that is typed into a form's boxes
-    rf"{_OPENS}(?:\d{{6,7}}(?:[- ]?[1-8][\d*]{{0,6}})?|\d(?:[- |]{{1,3}}[\d*]){{5,12}}){_CLOSES}"
+    rf"{_OPENS}(?:\d{{6,7}}(?:[- ]?[1-8][\d*]{{0,6}})?|\d(?:[- |]{{1,3}}[\d*]){{5,12}}){_CLOSES}|{_DICTATED}"
 )
 MOTORCYCLE = (
     rf"{REGION} ?[가-힣]{{2,4}} [가나다라마바사아자차카타파하] ?\d{{4}}{_CLOSES}"  # after its district
@@ -110,7 +113,7 @@ PLATE = (
 )
 
 _PAIR = r"(?:\d{1,4}|[a-z])(?: ?[-/] ?|에 |동 ?)\d{3,4}"  # a block and a flat
-FLAT = rf"{_OPENS}(?:{_PAIR} ?호?|\d{{3,4}} ?호)(?![-/.:]?\d|[선점])"
+FLAT = rf"{_OPENS}(?:{_PAIR}(?: ?호)?|\d{{3,4}} ?호)(?![-/.:]?\d|[선점])"
 # Words that end in a flat's number, after a cue or a district.
 _NO_FIELD = r"(?!전화|연락|휴대|우편|팩스|번호)"
 _TO_FLAT = rf"(?:{_NO_FIELD}[가-힣a-z\d()-]{{1,15}}(?<![은는을를요]),? ){{0,7}}?{FLAT}"
