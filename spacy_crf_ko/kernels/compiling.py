@@ -31,7 +31,7 @@ def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk if possible.
 
     Returning an array to Python costs a microsecond or more, so what runs for every text fills its arguments.
-    A kernel may call other kernels, but not itself, and cannot `print`.
+    A kernel may call other kernels, but not itself, and cannot `print` or `try`.
     """
     return function if _INTERPRETED else cast(Function, Kernel(function, _nrt=True))
 

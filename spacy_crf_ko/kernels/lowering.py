@@ -6,7 +6,7 @@ Like shortcuts.py, this is Numba's private API, and a docstring ends with the sh
 import inspect
 import operator
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, cast
 
 import numpy as np
@@ -16,10 +16,11 @@ from numba.cpython.builtins import do_minmax
 from numba.extending import models, register_model
 from numba.np import arrayobj
 
-from .simd import intrinsic
+from .simd import CACHE_LINE, intrinsic
 
 SCALAR = types.Number | types.Boolean
 _INDEX = cgutils.intp_t
+_PAIR_PARTS = ("pair_first", "pair_second")  # a loop's next value, and whether there is one
 _POWERS_OF_TWO = frozenset(1 << bits for bits in range(63))
 
 
@@ -51,10 +52,19 @@ def _extreme(beats: Any) -> Any:
 def _new_array(zeroed: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind, shape = arrayobj._parse_empty_args(context, builder, signature, values)
-        array = arrayobj._empty_nd_impl(context, builder, kind, shape)
+        sizes = [_INDEX(arrayobj.get_itemsize(context, kind))]  # of an element, of each axis, and of all
+        for length in reversed(shape):
+            sizes.insert(0, builder.mul(sizes[0], length))
+        owner = context.nrt.meminfo_alloc_aligned(builder, sizes[0], CACHE_LINE)
+        data = context.nrt.meminfo_data(builder, owner)
         if zeroed:
-            cgutils.memset(builder, array.data, builder.mul(array.itemsize, array.nitems), 0)
-        return array._getvalue()
+            cgutils.memset(builder, data, sizes[0], 0)
+        data = builder.bitcast(data, context.get_data_type(kind.dtype).as_pointer())
+        axes = [cgutils.pack_array(builder, numbers) for numbers in (shape, sizes[1:])]
+        count = builder.udiv(sizes[0], sizes[-1])
+        return cgutils.make_anonymous_struct(
+            builder, [owner, owner.type(None), count, sizes[-1], data, *axes]
+        )
 
     def typed(_: Any, shape: Any, dtype: Any) -> Any:
         kind = types.Array(arrayobj.ty_parse_dtype(dtype), arrayobj.ty_parse_shape(shape), "C")
@@ -69,6 +79,25 @@ def _code_point(_: Any, character: Any) -> Any:
         return types.int64(character), lambda *_: _INDEX(ord(character.literal_value))
 
 
+@intrinsic
+def _length(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_value(context.data_model_manager[array].get(builder, values[0], "shape"), 0)
+
+    return types.intp(array), emit
+
+
+@intrinsic
+def _contains(_: Any, numbers: Any, wanted: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        equal = [
+            builder.icmp_signed("==", each, values[1]) for each in cgutils.unpack_tuple(builder, values[0])
+        ]
+        return reduce(builder.or_, equal)
+
+    return types.boolean(types.UniTuple(types.int64, len(numbers)), types.int64), emit
+
+
 _BUILT_IN: dict[Any, Any] = {
     (ord, 1): _code_point,
     (max, 2): _extreme(operator.gt),
@@ -80,8 +109,12 @@ _BUILT_IN: dict[Any, Any] = {
 
 def built_in(function: Any, args: Any, keywords: Any) -> Any:
     """Write these calls in place, where Numba compiles a function for each set of argument types (12%)."""
-    is_plain = isinstance(function, types.Function) and not keywords
-    own = is_plain and _BUILT_IN.get((function.typing_key, len(args)))
+    key = function.typing_key if isinstance(function, types.Function) and not keywords else None
+    own = _BUILT_IN.get((key, len(args)))
+    if key is len and isinstance(args[0], types.Array):
+        own = _length
+    if key is operator.contains and isinstance(args[0], types.BaseTuple):
+        own = all(isinstance(kind, types.Integer) for kind in (*args[0], args[1])) and _contains
     return cpu_target.typing_context.resolve_value_type(own) if own else function
 
 
@@ -100,8 +133,20 @@ class DirectLowering(lowering.Lower):
             self.context = self.context.subtarget(enable_nrt=False)
         super().create_cpython_wrapper(release_gil)
 
+    def lower_function_body(self) -> Any:
+        """A variable that is set only once needs no memory, if the blocks come in the order that they run."""
+        for name, definitions in self.func_ir._definitions.items():
+            if len(definitions) == 1 and not self._needs_counting(self.typeof(name)):
+                self._singly_assigned_vars.add(name)
+        self.blkmap.update((label, self.function.append_basic_block()) for label in self.blocks)
+        self.pre_lower()
+        entry = self.builder.basic_block
+        for label in self.func_ir.variable_lifetime.cfg.topo_order():
+            self.builder.position_at_end(self.blkmap[label])
+            self.lower_block(self.blocks[label])
+        return entry
+
     def lower_block(self, block: Any) -> None:
-        self.pre_block(block)
         for statement in block.body:
             self.loc = statement.loc
             if isinstance(statement, ir.Assign):
@@ -109,9 +154,8 @@ class DirectLowering(lowering.Lower):
                 self.storevar(self.lower_assign(self.typeof(name), statement), name)
             elif not isinstance(statement, ir.Del):
                 self.lower_inst(statement)
-            elif self._is_counted(self.typeof(statement.value)):
+            elif self._needs_counting(self.typeof(statement.value)):
                 self.delvar(statement.value)
-        self.post_block(block)
 
     def lower_expr(self, result: Any, expression: Any) -> Any:
         """A loop over a range keeps its next value in memory, and needs no count of its turns."""
@@ -127,6 +171,10 @@ class DirectLowering(lowering.Lower):
             below, above = (builder.icmp_signed(sign, value, stop) for sign in "<>")
             is_inside = builder.select(builder.icmp_signed(">", step, _INDEX(0)), below, above)
             return cgutils.make_anonymous_struct(builder, [value, is_inside])
+        if expression.op in _PAIR_PARTS and not self._is_counted(result):
+            return builder.extract_value(
+                self.loadvar(expression.value.name), _PAIR_PARTS.index(expression.op)
+            )
         return super().lower_expr(result, expression)
 
     @cached_property
@@ -137,10 +185,12 @@ class DirectLowering(lowering.Lower):
     def lower_binop(self, result: Any, expression: Any, function: Any) -> Any:
         """Division by a power of two is a shift, and no other operand needs trying as a constant."""
         signature, builder = self.fndesc.calltypes[expression], self.builder
-        if function is operator.pow or not all(isinstance(kind, types.Number) for kind in signature.args):
+        if function is operator.contains:
+            function = built_in(cpu_target.typing_context.resolve_value_type(function), signature.args, ())
+        elif function is operator.pow or not all(isinstance(kind, SCALAR) for kind in signature.args):
             return super().lower_binop(result, expression, function)
         left, right = map(self._cast_var, (expression.lhs, expression.rhs), signature.args)
-        divisor = expression.static_rhs
+        divisor = getattr(self.typeof(expression.rhs.name), "literal_value", None)
         is_power = signature.return_type == types.int64 and divisor in _POWERS_OF_TWO
         if is_power and function is operator.floordiv:
             value = builder.ashr(left, _INDEX(divisor.bit_length() - 1))
@@ -187,12 +237,19 @@ class DirectLowering(lowering.Lower):
 
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
         given = [kind for kind in signature.args if not isinstance(kind, types.Omitted)]
+        if (
+            signature.return_type == types.range_state64_type
+            and getattr(function, "typing_key", None) is range
+        ):
+            bounds = [self._cast_var(bound, types.int64) for bound in call.args]
+            bounds = [_INDEX(0), *bounds] if len(bounds) == 1 else bounds
+            return cgutils.make_anonymous_struct(self.builder, [*bounds, _INDEX(1)][:3])
         return super()._lower_call_normal(built_in(function, given, call.kws), call, signature)
 
     def _owners(self, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         """Yield the parts of a value whose references are counted, without visiting any shape (5%)."""
         model = self.context.data_model_manager[kind]
-        if not (self.context.enable_nrt and self._is_counted(kind)):
+        if not self._needs_counting(kind):
             return
         if isinstance(kind, types.Array):
             yield model.get_type("meminfo"), model.get(self.builder, value, "meminfo")
@@ -209,6 +266,9 @@ class DirectLowering(lowering.Lower):
     def decref(self, kind: Any, value: Any) -> None:
         for owner in self._owners(kind, value):
             super().decref(*owner)
+
+    def _needs_counting(self, kind: Any) -> bool:
+        return self.context.enable_nrt and self._is_counted(kind)
 
     def _is_counted(self, kind: Any) -> bool:
         return self.context.data_model_manager[kind].contains_nrt_meminfo()

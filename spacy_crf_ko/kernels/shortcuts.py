@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from llvmlite import binding
 from numba.core import codegen, compiler, compiler_machinery, typed_passes
+from numba.core.registry import cpu_target
 
 from .lowering import SCALAR, DirectLowering, built_in
 
@@ -28,7 +29,7 @@ class QuickCompiler(compiler.Compiler):
         (pipeline,) = super().define_pipelines()
         idle = {"nopython_rewrites", "with_lifting"}  # for arithmetic on whole arrays, and `with` blocks
         if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
-            idle.add("inline_closure_likes")
+            idle |= {"inline_closure_likes", "ir_processing"}
         if not self.state.flags.nrt:
             idle.add("ir_legalization")  # it marks where each reference is given up
         pipeline.passes = [
@@ -52,9 +53,17 @@ class _RememberingTypes:
         key = function, tuple(args), tuple(dict(keywords).items())
         signature = self._known.get(key) or self._context.resolve_function_type(function, args, keywords)
         # What returns an array must be compiled apart for the kernels that count references.
-        if signature and isinstance(signature.return_type, SCALAR):
+        if (
+            signature
+            and not cpu_target.target_context.data_model_manager[signature.return_type].contains_nrt_meminfo()
+        ):
             self._known[key] = signature
         return signature
+
+    def resolve_setitem(self, *args: Any) -> Any:
+        if args not in self._known or not isinstance(args[-1], SCALAR):
+            self._known[args] = self._context.resolve_setitem(*args)
+        return self._known[args]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
@@ -83,7 +92,6 @@ class _Library(codegen.JITCodeLibrary):
                 passes = binding.create_new_function_pass_manager()
                 passes.add_sroa_pass()
                 passes.add_simplify_cfg_pass()
-                passes.add_instruction_combine_pass()
                 passes.add_refprune_pass()
                 passes.run(function, self._codegen._pass_builder())
 

@@ -74,7 +74,7 @@ def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any
     """A pointer to a value of the LLVM type `target` at a flat index of an array."""
     if array_type.layout != "C":
         raise TypeError("Vectors are read from C-contiguous arrays only.")
-    data = context.make_array(array_type)(context, builder, array).data
+    data = context.data_model_manager[array_type].get(builder, array, "data")
     return builder.bitcast(builder.gep(data, [index]), target.as_pointer())
 
 
