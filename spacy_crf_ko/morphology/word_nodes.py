@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..features.index import find_row, home_bucket
 from ..features.templates import Keys
-from ..kernels.arrays import Bools, Struct, Structs
+from ..kernels.arrays import Struct, Structs
 from ..kernels.compiling import inner_kernel, int64, kernel
 from ..kernels.simd import BUCKET, match_in_bucket, prefetch
 from ..korean.analysis import CHAR, CHAR_AHEAD, FIRST, KIND, ONLY, PART, PLACE, TAG, Table
@@ -30,7 +30,7 @@ from .nodes import (
 )
 from .word_features import FAULT_BITS, GATE_SLOTS, QUICK_SLOTS, describe_for_gate, describe_fully
 from .word_letters import MUST, NEVER, SLOTS, Letters, run_kind
-from .word_list import NO_ENTRY, longer_prefix, onward_bit
+from .word_list import NO_ENTRY, Entries, longer_prefix, onward_bit
 from .word_tables import WordTables
 from .word_weights import Features, summed
 
@@ -59,7 +59,9 @@ WordNodes: TypeAlias = Structs
 NO_NODE = 0  # the first node, which is a break outside every text
 # A search's state: the key of the prefix read so far, where it has got to, and the stem if it is in a tail.
 _STEP = np.dtype([("key", "<i8"), ("position", "<i4"), ("head", "<i4"), ("faults", "<u4")], align=True)
-_FETCHED_UNITS, _FETCHED_LENGTH = 128, 4
+_BLOCK = 64  # units whose words are all tried before the gate judges any
+_FETCHED_LENGTH = 4  # characters
+_TRIED, _ADMITTED = 1, 2
 _DEEPEST = 2048
 _MOST_AT_ONCE = 1024  # nodes that start at one unit
 # In characters, or in runs such as ㅋㅋ: of an unlisted word after a space, inside a word, and of symbols.
@@ -81,7 +83,7 @@ class Batch(NamedTuple):
 
 class _Scratch(NamedTuple):
     steps: Structs  # a stack of _STEP
-    reached: Bools  # by position, whether a node ends there
+    ends: NDArray[np.uint8]  # by position: whether a node that is _TRIED or _ADMITTED ends there
     keys: Keys  # of the prefixes that are being fetched
 
 
@@ -91,11 +93,11 @@ def list_word_nodes(model: WordTables, batch: Batch) -> tuple[WordNodes, Feature
 
     Their features come with them, a row for each.
     """
-    steps, keys = np.empty(_DEEPEST, _STEP), np.empty(_FETCHED_UNITS * _FETCHED_LENGTH, np.uint64)
-    room = (12 if model.gate_floor == -np.inf else 4) * len(batch.table) + _MOST_AT_ONCE + 1
+    steps, keys = np.empty(_DEEPEST, _STEP), np.empty(_BLOCK * _FETCHED_LENGTH, np.uint64)
+    room = (12 if model.gate_floor == -np.inf else 4) * len(batch.table) + 2 * _MOST_AT_ONCE
     while True:
         nodes, features = np.empty(room, NODE), np.empty((room, QUICK_SLOTS), np.uint32)
-        scratch = _Scratch(steps, np.zeros(len(batch.letters.firsts), np.bool_), keys)
+        scratch = _Scratch(steps, np.zeros(len(batch.letters.firsts), np.uint8), keys)
         count = _list_nodes(model, batch, scratch, nodes, features)
         if count:
             return nodes[:count], features[:count]
@@ -106,80 +108,120 @@ def list_word_nodes(model: WordTables, batch: Batch) -> tuple[WordNodes, Feature
 def _list_nodes(
     model: WordTables, batch: Batch, scratch: _Scratch, nodes: WordNodes, features: Features
 ) -> int:
-    """Returns the number of nodes, or 0 if they don't fit."""
-    (table, edges, letters, matches), (steps, reached, keys), entries = batch, scratch, model.entries
+    """Returns the number of nodes, or 0 if they don't fit.
+
+    Weights are summed in loops of their own, so that many are on their way from memory at once.
+    """
+    table, ends = batch.table, scratch.ends
     _set(nodes[NO_NODE], 0, 0, NO_ENTRY, NO_ENTRY, 0)
     for slot in range(QUICK_SLOTS):
         features[NO_NODE, slot] = 0
-    count, match, farthest, reached[0] = 1, 0, 0, True
-    for start in range(len(table) * SLOTS):
-        unit, first = start // SLOTS, count
-        if start % (_FETCHED_UNITS * SLOTS) == 0:
-            _fetch_words(model, table, letters.cuts, unit, keys)
-        if not reached[start]:
-            continue
-        if count + _MOST_AT_ONCE > len(nodes):
-            return 0
-        if table[unit, KIND] <= BREAK:
-            _set(nodes[count], start, start + SLOTS, NO_ENTRY, NO_ENTRY, 0)
-            count += 1
-        else:
-            named = _add_names(model, batch, unit, nodes, count) if edges[unit] & IN_NAME else count
-            count = first if start % SLOTS else named  # a name is never a misspelling
-            depth = 0 if named > first else _push(steps, 0, 0, start, NO_ENTRY, 0)
-            while match < len(matches) and matches[match, MATCH_START] <= unit:
-                head = len(entries) - len(model.user_weights) + matches[match, MATCH_VARIANT]
-                end = matches[match, MATCH_END] * SLOTS
-                if matches[match, MATCH_START] * SLOTS == start and count - first < _MOST_AT_ONCE // 2:
-                    if entries[head].fused:
-                        depth = _push(
-                            steps, depth, longer_prefix(0, int64(entries[head].fused)), end, head, 0
-                        )
-                    elif letters.cuts[end // SLOTS] != NEVER:
-                        _set(nodes[count], start, end, head, NO_ENTRY, 0)
-                        count += 1
+    count, match, farthest, ends[0] = 1, 0, 0, _ADMITTED
+    for block in range(0, len(table), _BLOCK):
+        _fetch_words(model, table, batch.letters.cuts, block, scratch.keys)
+        first = count
+        for start in range(block * SLOTS, min(block + _BLOCK, len(table)) * SLOTS):
+            if not ends[start]:
+                continue
+            if count + _MOST_AT_ONCE > len(nodes):
+                return 0
+            while match < len(batch.matches) and batch.matches[match, MATCH_START] * SLOTS < start:
                 match += 1
-            count = _add_listed(model, letters, steps, depth, start, nodes, count)
-            if start % SLOTS == 0 and named == first:
-                count = _add_unlisted(model, batch, unit, nodes, first, count)
-        best = np.float32(-np.inf)
+            tried, count = count, _add_nodes(model, batch, scratch.steps, start, match, nodes, count)
+            for index in range(tried, count):
+                _complete(model.entries, table, nodes[index])
+                describe_for_gate(model.entries, table, nodes[index], features, index)
+                ends[nodes[index].end] |= _TRIED
         for index in range(first, count):
-            node = nodes[index]
-            head, tail = entries[node.head], entries[node.tail if node.tail else node.head]
-            node.stop = node.end // SLOTS
-            node.end += (node_end(table, int64(node.stop)) - node.stop) * SLOTS
-            node.word ^= head.word
-            node.last = tail.last if head.standing else node.word
-            node.left, node.right = 2 * head.left + opens_word(table, unit), tail.right
-            describe_for_gate(entries, table, node, features, index)
-            node.score = summed(model.gate, features, index, GATE_SLOTS) * model.gate_scale
-            best = max(best, node.score if node.end % SLOTS == 0 else best)
-        floor = min(model.gate_floor, best - _LAST_WAY) if farthest <= start else model.gate_floor
-        found, count = count, first
-        for index in range(first, found):
-            node = nodes[index]
-            following = node.stop - 1 + int64(table[node.stop - 1, CHAR_AHEAD])
-            meets_user_word = (edges[unit] | edges[following]) & AT_USER_WORD
-            if node.score >= floor or meets_user_word or node.head == NO_ENTRY:
-                for slot in range(QUICK_SLOTS):
-                    features[count, slot] = features[index, slot] if slot < GATE_SLOTS and node.head else 0
-                reached[node.end], farthest = True, max(farthest, node.end if node.end % SLOTS == 0 else 0)
-                nodes[count] = node
-                count += 1
-    # In loops of their own, many weights are on their way from memory at once.
+            nodes[index].score = summed(model.gate, features, index, GATE_SLOTS) * model.gate_scale
+        count, farthest = _admit(model.gate_floor, batch, ends, nodes, features, (first, count, farthest))
     for index in range(1, count):
         if nodes[index].head:
-            describe_fully(entries, table, nodes[index], features, index)
+            describe_fully(model.entries, table, nodes[index], features, index)
     for index in range(1, count):
         nodes[index].score = summed(model.quick, features, index, QUICK_SLOTS) * model.quick_scale
     return count
 
 
 @inner_kernel
+def _add_nodes(
+    model: WordTables, batch: Batch, steps: Structs, start: int, match: int, nodes: WordNodes, first: int
+) -> int:
+    """Add all that may begin at a position, and return the new count. No earlier `match` begins there."""
+    (table, edges, letters, matches), unit = batch, start // SLOTS
+    if table[unit, KIND] <= BREAK:
+        _set(nodes[first], start, start + SLOTS, NO_ENTRY, NO_ENTRY, 0)
+        return first + 1
+    named = _add_names(model, batch, unit, nodes, first) if edges[unit] & IN_NAME else first
+    count = first if start % SLOTS else named  # a name is never a misspelling
+    depth = 0 if named > first else _push(steps, 0, 0, start, NO_ENTRY, 0)
+    for m in range(match, min(match + _MOST_AT_ONCE // 2, len(matches))):
+        if matches[m, MATCH_START] * SLOTS != start:
+            break
+        head = len(model.entries) - len(model.user_weights) + matches[m, MATCH_VARIANT]
+        end, fused = matches[m, MATCH_END] * SLOTS, int64(model.entries[head].fused)
+        if fused:
+            depth = _push(steps, depth, longer_prefix(0, fused), end, head, 0)
+        elif letters.cuts[end // SLOTS] != NEVER:
+            _set(nodes[count], start, end, head, NO_ENTRY, 0)
+            count += 1
+    count = _add_listed(model, letters, steps, depth, start, nodes, count)
+    if start % SLOTS == 0 and named == first:
+        count = _add_unlisted(model, batch, unit, nodes, first, count)
+    return count
+
+
+@inner_kernel
+def _complete(entries: Entries, table: Table, node: Struct) -> None:
+    """Fill in what follows from a node's entries and its place."""
+    head, tail = entries[node.head], entries[node.tail if node.tail else node.head]
+    node.stop = node.end // SLOTS
+    node.end += (node_end(table, int64(node.stop)) - node.stop) * SLOTS
+    node.word ^= head.word
+    node.last = tail.last if head.standing else node.word
+    node.left, node.right = 2 * head.left + opens_word(table, node.start // SLOTS), tail.right
+
+
+@inner_kernel
+def _admit(
+    gate_floor: float,
+    batch: Batch,
+    ends: NDArray[np.uint8],
+    nodes: WordNodes,
+    features: Features,
+    at: tuple[int, int, int],
+) -> tuple[int, int]:
+    """Of nodes[first:last], keep those that follow a kept one and pass the gate, and close up the rest.
+
+    `at` is first, last and the farthest end of a kept node. Returns the new count, and that end.
+    """
+    low, last, farthest = at
+    count = low
+    while low < last:
+        start, high, best = nodes[low].start, low, np.float32(-np.inf)
+        while high < last and nodes[high].start == start:
+            best = max(best, nodes[high].score if nodes[high].end % SLOTS == 0 else best)
+            high += 1
+        floor = min(gate_floor, best - _LAST_WAY) if farthest <= start else gate_floor
+        for index in range(low, high if ends[start] & _ADMITTED else low):
+            node = nodes[index]
+            following = node.stop - 1 + int64(batch.table[node.stop - 1, CHAR_AHEAD])
+            meets_user_word = (batch.edges[start // SLOTS] | batch.edges[following]) & AT_USER_WORD
+            if node.score >= floor or meets_user_word or node.head == NO_ENTRY:
+                for slot in range(QUICK_SLOTS):
+                    features[count, slot] = features[index, slot] if slot < GATE_SLOTS and node.head else 0
+                ends[node.end], farthest = _ADMITTED, max(farthest, node.end if node.end % SLOTS == 0 else 0)
+                nodes[count] = node
+                count += 1
+        low = high
+    return count, farthest
+
+
+@inner_kernel
 def _fetch_words(model: WordTables, table: Table, cuts: NDArray[np.uint8], first: int, keys: Keys) -> None:
     """Load the words that begin in the next units all at once, where a search would wait for each in turn."""
     count = 0
-    for unit in range(first, min(first + _FETCHED_UNITS, len(table) - _FETCHED_LENGTH)):
+    for unit in range(first, min(first + _BLOCK, len(table) - _FETCHED_LENGTH)):
         key, is_wanted = 0, (cuts[unit] != NEVER) & (table[unit, KIND] > BREAK)
         for following in range(unit, unit + _FETCHED_LENGTH):
             keys[count] = key = longer_prefix(key, int64(table[following, CHAR]))
