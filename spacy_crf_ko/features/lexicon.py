@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..kernels.arrays import Structs
 from ..kernels.compiling import inner_kernel, int64, kernel
-from ..kernels.simd import prefetch
+from ..kernels.simd import aligned_copy, prefetch
 from ..korean.analysis import (
     CHAR,
     CHAR_AHEAD,
@@ -66,7 +66,7 @@ class Entries:
             keys, first = np.unique(keys, return_index=True)
             values = values[first]
         self.index = KeyIndex(keys)
-        self.values = np.pad(values, ((1, 0), (0, width - values.shape[1])))
+        self.values = aligned_copy(np.pad(values, ((1, 0), (0, width - values.shape[1]))))
         self.arrays: _Arrays = self.index.slots, self.values
 
     def merged(self, other: "Entries") -> "Entries":

@@ -73,7 +73,8 @@ class Tokens(NamedTuple):
     def packed(self, first: int, last: int) -> tuple[bytes, bytes, list[Any]]:
         """The bounds, confidences and morphemes of tokens first:last, as a Doc keeps them."""
         morphemes = list(map(_MORPHEMES, self.readings[first:last]))
-        return self.rows[:2, first:last].tobytes(), self.confidences[first:last].tobytes(), morphemes
+        bounds = self.rows[0, first:last].tobytes() + self.rows[1, first:last].tobytes()
+        return bounds, self.confidences[first:last].tobytes(), morphemes
 
     @classmethod
     def join(cls, parts: Sequence[tuple[int, "Tokens"]], texts: int) -> "Tokens":

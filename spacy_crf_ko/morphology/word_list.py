@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ..features.index import KeyIndex
 from ..kernels.arrays import Structs
 from ..kernels.compiling import kernel
+from ..kernels.simd import aligned_copy
 from ..kernels.tuple_hash import hashed
 from ..korean.conventions import neutral
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE, is_syllable, split_syllable
@@ -169,7 +170,7 @@ class WordList:
             planes = np.frombuffer(zlib.decompress(saved[name]), np.uint8).reshape(
                 np.dtype(dtype).itemsize, -1
             )
-            return planes.T.copy().view(dtype).ravel()
+            return aligned_copy(planes.T).view(dtype).ravel()
 
         tags, left_classes, right_classes = map(list, saved["names"])
         width, vectors = saved["vectors"]
@@ -184,7 +185,7 @@ class WordList:
             zlib.decompress(saved["morphemes"]),
             array("trigrams"),
             array("syllables"),
-            np.frombuffer(vectors, np.int8).reshape(-1, width).copy(),
+            aligned_copy(np.frombuffer(vectors, np.int8).reshape(-1, width)),
         )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..features.table import Floats
 from ..kernels.arrays import Ints
+from ..kernels.simd import aligned_copy
 from ..korean.misspelling import junction_fixes, vowel_fixes
 from .word_context import VIEWS
 from .word_list import NO_ENTRY, WordList
@@ -109,7 +110,9 @@ class WordModel:
         transitions = np.frombuffer(zlib.decompress(saved["transitions"]), "<f4")
         shape = (len(words.right_classes), 2 * len(words.left_classes))
         return cls(
-            words, transitions.reshape(shape).copy(), *(Weights.from_dict(saved[part]) for part in _PARTS)
+            words,
+            aligned_copy(transitions.reshape(shape)),
+            *(Weights.from_dict(saved[part]) for part in _PARTS),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..features.table import Floats
 from ..kernels.arrays import Bools, Ints
 from ..kernels.compiling import inner_kernel, kernel
+from ..kernels.simd import aligned_copy
 
 Features = NDArray[Any]  # (nodes, slots) 32-bit hashes, of which 0 is no feature
 _DAMPING = 0.3  # added under AdaGrad's root, so that a tiny first gradient makes a small step
@@ -94,7 +95,7 @@ class Weights:
     def from_dict(cls, saved: Mapping[str, Any]) -> "Weights":
         dtype = {"|i1": np.int8, "<f4": np.float32}[saved["dtype"]]
         values = np.frombuffer(zlib.decompress(saved["values"]), dtype).reshape(saved["shape"])
-        return cls(values.copy(), saved["scale"])
+        return cls(aligned_copy(values), saved["scale"])
 
 
 @inner_kernel
