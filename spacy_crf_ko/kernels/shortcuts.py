@@ -8,10 +8,12 @@ import inspect
 from typing import Any, ClassVar
 
 from llvmlite import binding
-from numba.core import codegen, compiler, compiler_machinery, typed_passes
-from numba.core.registry import cpu_target
+from numba.core import codegen, compiler, compiler_machinery, typed_passes, types
 
 from .lowering import SCALAR, DirectLowering, built_in
+from .simd import Vector
+
+_PLAIN = SCALAR | types.Record | types.RangeType | types.RangeIteratorType | types.NoneType | Vector
 
 
 class QuickCompiler(compiler.Compiler):
@@ -53,10 +55,7 @@ class _RememberingTypes:
         key = function, tuple(args), tuple(dict(keywords).items())
         signature = self._known.get(key) or self._context.resolve_function_type(function, args, keywords)
         # What returns an array must be compiled apart for the kernels that count references.
-        if (
-            signature
-            and not cpu_target.target_context.data_model_manager[signature.return_type].contains_nrt_meminfo()
-        ):
+        if signature and isinstance(signature.return_type, _PLAIN):
             self._known[key] = signature
         return signature
 

@@ -1,6 +1,7 @@
 """Kernels against the same functions run by Python. These fail if Numba's private API moves."""
 
 import sys
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 from spacy_crf_ko.kernels import cache
 from spacy_crf_ko.kernels.arrays import offsets_of
-from spacy_crf_ko.kernels.compiling import kernel, lean_kernel
+from spacy_crf_ko.kernels.compiling import inner_kernel, kernel, lean_kernel
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +94,21 @@ def test_references_to_arrays_are_neither_leaked_nor_lost():
     assert sys.getrefcount(table) == before + 1 and row.tolist() == [3, 4, 5]
     del row
     assert sys.getrefcount(table) == before
+
+
+def loop_and_divide(values, start, stop, step):
+    total = 0
+    for i in range(start, stop, step):
+        for j in range(len(values)):
+            total += (values[j] + i) // 4 * 7 + (values[j] - i) % 8 + (values[j] in (3, -5, ord("가")))
+    return total
+
+
+@pytest.mark.parametrize("compiling", [kernel, inner_kernel])
+def test_loops_and_arithmetic_are_as_in_python(compiling):
+    values, compiled = np.array([3, -5, -4, 0, ord("가")], np.int32), compiling(loop_and_divide)
+    for bounds in product((-7, 0, 9), (-7, 0, 9), (-3, -1, 1, 4)):
+        assert compiled(values, *bounds) == loop_and_divide(values, *bounds)
 
 
 def test_offsets_of_lengths_in_any_form():

@@ -49,6 +49,7 @@ def test_workers_give_what_one_process_gives(nlp, lines, monkeypatch, method):
     monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: method)
     monkeypatch.setattr(processes, "_WORTH_A_FORK", 0)
     monkeypatch.setattr(processes, "_WORTH_A_SPAWN", 0)
+    monkeypatch.setattr("spacy_crf_ko.search.analyzer._BATCH_CHARACTERS", 8000)
     monkeypatch.setattr(processes, "in_processes", lambda *given: started.append(1) or in_processes(*given))
     assert contents(list(nlp.pipe(lines, n_process=2, batch_size=40))) == contents(list(nlp.pipe(lines)))
     assert spacy_crf_ko.Analyzer(n_jobs=2).pos(lines * 4) == spacy_crf_ko.Analyzer().pos(lines) * 4

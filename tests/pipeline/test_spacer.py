@@ -126,7 +126,8 @@ def test_a_word_needs_both_its_ends():
 def test_weights_in_the_package_are_read_on_first_use(trained, folder, tmp_path, monkeypatch):
     shutil.copytree(folder / "model", tmp_path / "model")
     monkeypatch.setattr("spacy_crf_ko.pipeline.base._PACKAGE", tmp_path.resolve())
-    nlp = spacy.load(tmp_path / "model")
+    nlp = spacy.load(tmp_path / "model", disable=["crf_spacer"])  # spaCy may look at an enabled one's model
+    nlp.enable_pipe("crf_spacer")
     assert not nlp.get_pipe("crf_spacer")._model.has_dim("nO")
     assert pickle.loads(pickle.dumps(nlp))(UNSPACED[0])._.spaced_text == LINES[0]
     nlp.to_disk(tmp_path / "model")

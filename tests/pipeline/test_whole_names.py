@@ -32,3 +32,9 @@ def test_a_user_word_stays():
     nlp = spacy_crf_ko.load()
     nlp.get_pipe("crf_morph").add_word("다라", "NNG", weight=50)
     assert morphemes(nlp, 0.99)[-1] == ("다라", "NNG")
+
+
+def test_a_user_word_that_only_overlaps_a_name_leaves_proper_nouns():
+    nlp = spacy_crf_ko.load()
+    nlp.get_pipe("crf_morph").add_word("나다", "MAG", weight=-50)
+    assert {tag for _, tag in morphemes(nlp, 0.99)} == {"NNP"}
