@@ -16,6 +16,7 @@ from ..features.admission import Admission
 from ..features.lexicon import Lexicon
 from ..features.table import Floats, WeightTable
 from ..features.templates import Keys, Templates, parse_template
+from ..features.topic import Topic
 from ..features.units import KOREAN, Schema, Units
 
 NAME = "crf_features"
@@ -35,13 +36,17 @@ class FeatureShim(Shim):
         self.table = WeightTable(1)
         self.admission = Admission(evidence)
         self.lexicon: Lexicon | None = None
+        self.topic = Topic() if Topic.is_read_by(templates) else None
         self.shares_lexicon = False  # whether to save the bundled one by name: for the package's own files
         self._compiled: Templates | None = None
         self._pending: list[tuple[Keys, Floats]] = []
 
     def described(self, units: Units) -> Units:
         """The units with the lexicon's attributes, which only Korean characters have."""
-        return self.lexicon.describe(units) if self.lexicon and units.schema is KOREAN else units
+        if not self.lexicon or units.schema is not KOREAN:
+            return units
+        units = self.lexicon.describe(units)
+        return self.topic.describe(units) if self.topic else units
 
     def _templates_for(self, schema: Schema) -> Templates:
         if self._compiled is None or self._compiled.schema is not schema:
@@ -91,14 +96,14 @@ class FeatureShim(Shim):
 
     def to_bytes(self) -> bytes:
         lexicon = BUNDLED if self.shares_lexicon else self.lexicon and self.lexicon.to_dict()
-        return srsly.msgpack_dumps(
-            {"templates": self.templates, "table": self.table.to_dict(), "lexicon": lexicon}
-        )
+        saved = {"templates": self.templates, "table": self.table.to_dict(), "lexicon": lexicon}
+        return srsly.msgpack_dumps(saved | ({"topic": self.topic.to_dict()} if self.topic else {}))
 
     def from_bytes(self, data: bytes) -> "FeatureShim":
         saved = srsly.msgpack_loads(data)
         self.templates, self._compiled = list(saved["templates"]), None
         self.table = WeightTable.from_dict(saved["table"])
+        self.topic = Topic.from_dict(saved["topic"]) if "topic" in saved else None
         lexicon = saved.get("lexicon")
         self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and _shared(lexicon)
         return self

@@ -21,7 +21,7 @@ from .examples import marking_only, record_example
 from .finishing import finish_pipeline
 from .loop import Loop, Stage, Track
 from .mixing import Corpus
-from .ordinary import weak_negatives
+from .ordinary import OrdinaryText
 from .swapping import swapping_stream
 from .validation import count_near_copies, held_out_texts, names_in
 
@@ -50,6 +50,7 @@ _TEMPLATES = """
     bias form[-1]+place form[-1]+tag+sense+place form+tag[-1]+sense[-1]+place form+tag[1]+sense[1]+place
     tag[-1]+tag+tag[1]+place+word_place form[-2]+tag[-1]+tag+place tag+tag[1]+tag[2]+place
     tag[-2]+tag[-1]+tag+place web_cluster+place web_cluster[1]+place
+    affinity+place topic topic+tag+place+word_place
 """
 
 
@@ -145,7 +146,9 @@ class Trainer:
             pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if tag == "O" or tag[2:] in unmarked]
         if own:
             train, dev = (_keeping(part, own, bool(unmarked)) for part in (train, dev))
-            loop = self._fit(pipe, train, dev, {"swapped": self._swapped(pipe, train, dev)})
+            loop = self._fit(
+                pipe, train, dev, {"swapped": self._swapped(train, self._names(pipe, train, dev))}
+            )
             self._finish(loop, train, [record for record in dev if record.complete_labels is None], False)
             self._list_words(pipe, self.words)
         pipe.frozen_tags = []
@@ -168,17 +171,20 @@ class Trainer:
         before = "crf_morph" if "crf_morph" in nlp.component_names else None
         pipe: Any = nlp.add_pipe("crf_ner", name, config=config, before=before)
         pipe.initialize(list, nlp=nlp, labels=labels)
-        more = {}
+        more: dict[str, Corpus] = {}
         # Labels that all come from a list would teach a model to find the list and nothing else.
         if any(record.entities and record.complete_labels != () for record in train):
-            more = {"swapped": self._swapped(pipe, train, dev), "ordinary": weak_negatives(train)}
+            ordinary = OrdinaryText(train, names := self._names(pipe, train, dev))
+            feature_shims(pipe.model)[0].topic = ordinary.topic
+            more["swapped"] = self._swapped(train, names)
+            more |= {"negatives": ordinary.negatives(), "positives": ordinary.positives()}
         loop = self._fit(pipe, train, dev, more)
         self._finish(loop, train, held_out, True)
         self._list_words(pipe, self.words)
         return name
 
-    def _swapped(self, pipe: Any, train: list[Record], dev: list[Record]) -> Corpus:
-        """The user's names and listed words in the user's sentences. Validation's own names stay unseen."""
+    def _names(self, pipe: Any, train: list[Record], dev: list[Record]) -> dict[str, list[str]]:
+        """The user's names and listed words, which `pipe` is told of. Validation's own names stay unseen."""
         names, held_out = names_in(train), names_in(dev)
         listed = {}
         for label in names.keys() & self.words.keys():
@@ -186,6 +192,9 @@ class Trainer:
             listed[label] = [word for word in self.words[label] if word not in unseen]
             names[label] = sorted({*names[label], *listed[label]})
         self._list_words(pipe, listed)
+        return names
+
+    def _swapped(self, train: list[Record], names: Mapping[str, Sequence[str]]) -> Corpus:
         return swapping_stream([part for record in train for part in cut_record(record)], names, self.seed)
 
     def _list_words(self, pipe: Any, words: Mapping[str, Sequence[str]]) -> None:
