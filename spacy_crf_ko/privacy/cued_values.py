@@ -65,7 +65,7 @@ _VALUES = {
 _RULED = {"PHONE", "EMAIL", "ACCOUNT", "CARD", "RRN", "BRN", "PLATE"}  # mostly found without their cue
 _LONGER_WORD = re.compile(  # that only looks like a cue
     "아이디어|암호화|계정과목|(?<=[학평])생[일년]|한자[리어락루]|자명[하한]|이름[난없]|텔레[비콤뱅마]"
-    "|디코[딩더]|인명 ?[피사구]"
+    "|(?<=[가-힣])[수행직교사전차내제] ?번호|디코[딩더]|인명 ?[피사구]"
 )
 _JARGON = re.compile(  # that follows a cue and is no value
     "sms|ars|app|pc|api|url|dm|qr|ok|or|and|is|not?|the|reset|error|email|null|none|true|false|www|vip|atm"
@@ -86,12 +86,14 @@ _GAP = re.compile(
     rf"(?:{_MARKS}(?:{_FILLER})[은는이가요]?){{0,4}}?{_MARKS}[\[('\"“‘<「]?"
 )
 _WORD_START = re.compile(
-    r"\n|(?<![!#-&*+0-9?-Z^-z~])[!#-&*+0-9?-Z^-z~]|(?<![가-힣])[가-힣]|(?<=[은는])[가-힣]"
+    r"\n|(?<![!#-&*+0-9?-Z^-z~])[!#-&*+0-9?-Z^-z~]|(?<![가-힣一-龥])[가-힣一-龥]|(?<=[은는])[가-힣]"
 )
 _OTHER_FIELD = re.compile(
     r"[가-힣] ?:|번호|코드|[가-힣]{2}일자?[은는 ]|날짜|금액|모델|버전|오류|에러|아이디|비번|문의"
 )
-_AND = re.compile(r"[\])'\"]?(?:에서|이?랑|이?나|[과와]| 아니면| 아니고| 또는| 혹은| 말고| ?(?:[,/→]|->)) ?")
+_AND = re.compile(
+    r"[\])'\"]?(?:에서|이?랑|이?나|[과와]| 아니면| 아니고| 또는| 혹은| 말고| ?(?:[,/→]|->)) ?(?:[둘셋넷]째 )?"
+)
 _CARD_SIGN = re.compile(r"카드|card|cv[cv]|씨브이|\d{4}[- ]?\d{4}|\d\d ?/ ?\d\d|결제")
 _THEN_SECRET = re.compile(rf" / ({shapes.DISTINCT_SECRET})")  # an account and its password
 _THEN_CUE = re.compile(
@@ -99,7 +101,8 @@ _THEN_CUE = re.compile(
 )  # 1234가 제 비번이에요
 
 _ASKS = re.compile(
-    r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는나]요|확인|죠|리요|: ?$"
+    r"\?|[주되하]세요|주시|부탁|알려|불러|말씀|입력|[뭐머몇]|언제|어떻게|[까은는나]요|확인|죠|리요|드렸"
+    r"|보냈|발송|: ?$"
 )
 _MORE_ASKED = re.compile(
     "주소|연락처|번호|생년|생일|전화|말씀|알려|부탁|남겨|어떻게|확인|[뭐좀]"
@@ -146,19 +149,19 @@ def find_cued_values(cleaned: str, found: Collection[int] = ()) -> Iterator[Hit]
     for sign in _SIGN.finditer(text):
         at = sign.start()
         if text[at] == "@":
-            found, label = _AT_HANDLE.match(text, at), "ID"
+            value, label = _AT_HANDLE.match(text, at), "ID"
         elif text[at] == "-" and sign[0][-1] != "-":
-            found, label = _ROMAN_ADDRESS.search(text, max(at - 45, 0), at + 90), "ADDRESS"
+            value, label = _ROMAN_ADDRESS.search(text, max(at - 45, 0), at + 90), "ADDRESS"
         elif text[at] in ":-":
-            found, label = _DEVICE.search(text, max(at - 4, 0), at + 40), "IP"
+            value, label = _DEVICE.search(text, max(at - 4, 0), at + 40), "IP"
         elif text[at] in "시군구":
-            found, label = _IN_DISTRICT.search(text, max(at - 16, 0), at + 90), "ADDRESS"
+            value, label = _IN_DISTRICT.search(text, max(at - 16, 0), at + 90), "ADDRESS"
         elif sign[0][-1].isdigit():
-            found, label = _MOTORCYCLE.search(text, max(at - 9, 0), at + 12), "PLATE"
+            value, label = _MOTORCYCLE.search(text, max(at - 9, 0), at + 12), "PLATE"
         else:
-            found, label = _BORN.search(text, max(at - 24, 0), sign.end()), "BIRTH"
-        if found:
-            yield *found.span(), label, SHAPED
+            value, label = _BORN.search(text, max(at - 24, 0), sign.end()), "BIRTH"
+        if value:
+            yield *value.span(), label, SHAPED
 
 
 def _after_cues(text: str, found: Collection[int]) -> Iterator[Hit]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from .cue_words import EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, ROLE, ROOM, heading_cue
+from .cue_words import EXPIRY, LAST_DIGITS, MEMBER, NAME, NICKNAME, NO_VALUE, ROLE, ROOM, heading_cue
 from .id_numbers import GUESSED, SHAPED, Hit
 from .person_names import has_surname, may_be_name
 from .value_shapes import DATE
@@ -27,9 +27,6 @@ _HOLDS = {cue: re.compile(pattern) for cue, pattern in _CONTENT.items()}
 _HOLDS_DIGITS = re.compile(_DIGITS)
 _LABELS = {ROLE: NAME, EXPIRY: "SECRET", LAST_DIGITS: "PHONE", NICKNAME: "ID", MEMBER: "ID", ROOM: "ADDRESS"}
 HEADER = "header"  # the label of a line of headings
-_NO_VALUE = re.compile(
-    "(?:해당 ?)?없음|미(?:상|확인|입력|등록|기재)|모름|상동|익명|비공개|(?i:n/?a|null|none|nan|true|false)"
-)
 _SERIAL = re.compile(r"[A-Za-z]{0,4}[-_]?\d+|[\da-f-]{32,36}")
 _SEPARATOR = re.compile("[\t,;|]")
 _MAY_BE_HEADER = re.compile(
@@ -55,7 +52,7 @@ _LONGEST_HEADER, _LONGEST_HEADING = 1000, 20
 
 def cell_label(heading: str, cue: str | None, cell: str) -> str | None:
     """The label of a whole cell, given the `heading_cue` of its heading, or None if that tells nothing."""
-    if cue is None or _NO_VALUE.fullmatch(cell) or not _HOLDS.get(cue, _HOLDS_DIGITS).match(cell):
+    if cue is None or NO_VALUE.fullmatch(cell) or not _HOLDS.get(cue, _HOLDS_DIGITS).match(cell):
         return None
     if cue == ROLE and not (may_be_name(cell) or has_surname(cell)):
         return None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..korean.hangul import FIRST_SYLLABLE, LAST_SYLLABLE
 from ..pipeline.draft import Mention
-from .cue_words import CUE, CUES, NAME, ROLE
+from .cue_words import CUE, CUES, NAME, NO_VALUE, ROLE
 from .id_numbers import GUESSED, SHAPED, Hit
 from .name_evidence import HOLDS, Chances
 from .name_judge import COMMON, GIVEN, HEADWORD, RARE_GIVEN, TITLE, Spans, bundled_judge
@@ -71,6 +71,7 @@ _CUE_OPENINGS = {word[:2] for word in CUES}
 _AFTER_HEADING = re.compile(r"(?<=[^별]명 )[가-힣]{3}(?<![은는을를요다])(?![가-힣])")  # as in 환자명 최하랑
 _SUFFIXES = "일비료액금률량권증서지처원자용성감력품"
 _GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
+_NO_SURNAME = re.compile("[위현동상부](?! ?[씨모님군양])")  # 위 본인, 현 임차인, 동대표
 _TWO_SYLLABLE_SURNAMES = ("남궁", "황보", "제갈", "선우", "사공", "서문", "독고")
 
 # How KakaoTalk's exports, on a computer and on a phone, and other logs name a speaker, and who came or went.
@@ -158,6 +159,10 @@ def _is_cue(text: str, start: int, end: int) -> bool:
     return word in CUES and not bundled_judge().facts(word) & GIVEN
 
 
+def _is_form_word(word: str) -> bool:
+    return _is_derived(word) or NO_VALUE.fullmatch(word) is not None
+
+
 def _is_derived(word: str) -> bool:
     """Whether it is an ordinary word with a suffix, as 신청일 is, and holds no common given name."""
     if len(word) != 3 or word[2] not in _SUFFIXES or not is_ordinary(word[:2]):
@@ -169,7 +174,7 @@ def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
     """Make one name of the words of a foreign one, and of a surname that is typed apart."""
     joined: list[Hit] = []
     for start, end, _, probability in hits:
-        if _is_cue(text, start, end) or (probability < _LEADING and _is_derived(text[start:end])):
+        if _is_cue(text, start, end) or (probability < _LEADING and _is_form_word(text[start:end])):
             continue
         if text[start].isascii() and (rest := _REST_OF_HANDLE.match(text, end)):
             end = rest.end()
@@ -178,27 +183,34 @@ def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
             if chances[last, HOLDS] > _LINKED or text[first:last] in _TWO_SYLLABLE_SURNAMES:
                 start, probability = joined.pop()[0], max(earlier, probability)
         joined.append((start, end, NAME, probability))
-    # A surname alone has a title, a particle or an age after it; the 남 that ends a row has none.
-    return [
-        hit
-        for hit in joined
-        if hit[1] - hit[0] > 1
-        or ((hit[3] > 0.5 or _GOES_ON.match(text, hit[1])) and not _is_spaced_word(text, hit[0]))
-    ]
+    return [hit for hit in joined if hit[1] - hit[0] > 1 or _may_stand_alone(text, hit[0], hit[3])]
+
+
+def _may_stand_alone(text: str, at: int, probability: float) -> bool:
+    """A surname alone has a title, a particle or an age after it; the 남 that ends a row has none."""
+    if probability <= 0.5 and (not _GOES_ON.match(text, at + 1) or _NO_SURNAME.match(text, at)):
+        return False
+    return not _is_spaced_word(text, at)
 
 
 def names_by_layout(text: str, cued: Collection[int]) -> Iterator[Hit]:
     """Names that fill a form's field, names in Latin letters, and the speakers of a chat log."""
     for start in cued:
         if match := _LATIN_NAME.match(text, start) or _OTHER_SCRIPT.match(text, start):
-            yield *match.span(), NAME, SHAPED
+            if match[0].split()[0].lower() not in CUES:
+                yield *match.span(), NAME, SHAPED
         elif (match := _AFTER_HEADING.match(text, start)) and has_surname(match[0]):
             if not is_ordinary(match[0]) and not _is_derived(match[0]):
                 yield *match.span(), NAME, GUESSED
         elif match := _FIELD.match(text, start):
             words = match[0].split()
             is_filled = ":" in text[max(start - 2, 0) : start] and (len(words) > 1 or len(match[0]) < 4)
-            if is_filled and may_be_name(match[0]) and _are_one_name(words):
+            if (
+                is_filled
+                and not NO_VALUE.fullmatch(match[0])
+                and may_be_name(match[0])
+                and _are_one_name(words)
+            ):
                 yield *match.span(), NAME, SHAPED
     for run in _SPACED_OUT.finditer(text):
         yield from _spaced_name(text, run.start() - 1, run.end(), cued)

@@ -20,9 +20,10 @@ _ROSTER_NUMBER = (
     rf"(?![12]\d{{3}}(?:-[12]\d{{3}})?(?![-\d])|\d*000\b)(?!{DATE})(?:[a-z]{{1,2}}-?)?"
     rf"(?:\d{{2,4}}-\d{{4,6}}|\d{{5,10}})"
 )
+_LONE_DATE = rf"{DATE}(?!일|\.? ?(?!생|[남여][자성])[가-힣]{{2}})"  # no word such as 입사 says what it is
 _OLD_DATE = (
     rf"(?: ?[님씨])?[ ,;|/()\"]{{1,4}}(?:(?:{_KIN})[ ,;|/)]{{1,3}})?"
-    rf"(?!20[1-9]\d\D|[12]\d\D)(?P<BIRTH>{DATE})(?! ?[가-힣]{{2}})"
+    rf"(?!20[1-9]\d\D|[12]\d\D)(?P<BIRTH>{_LONE_DATE})"
 )
 _PASSWORD = r"(?: / |, )(?P<SECRET>(?=[!-~]{0,30}[a-z])(?=[!-~]{0,30}[!#$*@])[!-+\--~]{6,40})"
 _PIN = r" / (?P<SECRET2>(?!19|20)\d{4})(?![-\w.,])"
@@ -30,19 +31,20 @@ _PIN = r" / (?P<SECRET2>(?!19|20)\d{4})(?![-\w.,])"
 _FOLLOWING = {
     NAME: r" ?\((?P<PS>[一-龥]{2,5})(?=[),])"
     rf"|(?: ?[가-힣]{{1,3}})? ?\((?:(?:{_KIN}|(?:만 ?)?\d\d?세)[ ,/]{{1,2}}){{0,2}}"
-    rf"(?!202[4-9]\D|20[3-9]\d\D)(?P<BIRTH2>{DATE})|{_OLD_DATE}"
+    rf"(?!202[4-9]\D|20[3-9]\d\D)(?P<BIRTH2>{_LONE_DATE})|{_OLD_DATE}"
     rf"|(?: ?님)? ?\((?:(?P<PHONE>(?!19|20)\d{{4}})|(?P<ID>{_ROSTER_NUMBER}))(?=[),])"
     r"|(?: ?님)?[ (]{1,2}(?P<ADDRESS>\d{3,4}호)",
-    "PHONE": rf"{_OLD_DATE}|(?P<PHONE>~\d\d?|[/,] ?(?!19|20)\d{{3}}[1-9](?![ ,]?\d))(?![-.:\w])",
+    "PHONE": rf"{_OLD_DATE}|(?P<PHONE>o|~\d\d?|[/,] ?(?!19|20)\d{{3}}[1-9](?![ ,]?\d))(?![-.:\w])",
     "CARD": r"[ ,/(]{1,3}(?P<SECRET>(?:0[1-9]|1[0-2])/[23]\d)(?![\d/])(?:[ ,/]{1,3}(?P<SECRET2>\d{3})\b)?",
     "ACCOUNT": r" \(?(?P<PS>(?![ㅋㅎㅠㅜㄷㄱ]{2}|ㄱㅅ|ㅇㅇㅇ)[ㄱ-ㅎ]{3})(?![ㄱ-ㅣ])",  # its holder's initials
     "ID": f"{_PASSWORD}|{_PIN}",
+    "PASSPORT": _OLD_DATE,
     **dict.fromkeys(("EMAIL", "SECRET"), _PASSWORD),
 }
 _AFTER = {label: re.compile(pattern) for label, pattern in _FOLLOWING.items()}
 _BEFORE = re.compile(  # a number before a name, and a postcode
-    rf"(?<![^ \n(])(?:(?:(?P<ID>{_ROSTER_NUMBER})|(?P<ADDRESS>\d{{3,4}}호)) {_NAME_MARK}"
-    rf"|(?P<ADDRESS2>\(?[0-6]\d{{4}}\)? ?{_ADDRESS_MARK}))"
+    rf"(?<![^ \n(])(?:(?:(?P<ID>{_ROSTER_NUMBER})|(?P<ADDRESS>\d{{3,4}}호)(?: [가-힣]{{2,3}})?) {_NAME_MARK}"
+    rf"|(?P<ADDRESS2>\(?(?:우\) ?)?[0-6]\d{{4}}\)? ?{_ADDRESS_MARK}))"
 )
 _AREA = re.compile(
     r"(?<!\w)([가-힣]{2,4})(?<![은는이가을를에서고요면며로다데도의시]) [가-힣]$"
@@ -56,6 +58,7 @@ _CODE = re.compile(
 )
 _NUMBER = re.compile(
     rf"번호(?:[는가도를]|\([^()]{{1,8}}\))?[ :|)\]]{{0,4}}(?:제 ?)?(?P<ID>{ANY_NUMBER})"
+    r"|코드[는가] (?P<SECRET>\d{4,8})(?![-\d]|[.,]\d)"
     r"|카드\]? ?\(?(?P<CARD>(?!19|20)\d[\d*]{2}\d)(?=\)|\]| ?승인)"
 )
 _KEY = re.compile(  # of an API, or a token
@@ -68,7 +71,7 @@ _STRONG_PASSWORD = re.compile(
 )
 _ACCOUNT_BEFORE = re.compile(r"(?<![!-~])([A-Za-z][\w.-]{3,30}) ?[/,] $", re.A)
 _HANDLE = re.compile(  # a unit or a format is none
-    r"(?<![^\s:(])(?!covid|iphone|ipad|galaxy|win|[rg]tx|ios|android|img|image|page|ver)"
+    r"(?<![^\s:(])(?!covid|iphone|ipad|galaxy|win|[rg]tx|ios|android|img|image|page|ver|form|file|doc)"
     rf"[a-z](?:[a-z._]{{2,20}}|[a-z](?=\d{{4}})){NO_DATE}\d{{2,8}}[a-z_]{{0,10}}(?![!-(*+\-/-~]|\.\w)"
 )
 _WHOLE_MESSAGE = re.compile(r"(?:[:\]>] |\n)[a-z\d._]+(?:이?[요야]|입니다|임)?(?:\n|$)")
@@ -84,7 +87,7 @@ _LONG_NUMBER = re.compile(
 )
 _OF_THING = re.compile(
     r"(?:번호|코드|넘버|no|[액금료가비수량값계점]|매출|예산|재고|가격|포인트|모델명?|품번|버전|시리얼|s/n"
-    r"|오더|주문|송장|예약|승인)[은는이가]?\W*$"
+    r"|오더|문서|규격|주문|송장|예약|승인)[은는이가]?\W*$"
 )
 _NAMED_AFTER = re.compile(  # a few digits that the next word explains
     r"(?P<PLATE>(?!19|20)\d{4})(?:번? ?(?:차량|차주))|(?P<SECRET>\d{4,8}) ?인증 ?(?:번호|코드)"
@@ -95,7 +98,8 @@ _CONTACT = re.compile("친추|추가|연락|팔로|맞팔|디엠|검색|접속|�
 
 def stray_values(text: str, found: Iterable[Hit]) -> Iterator[Hit]:
     """Yield more personal values of a cleaned text, given those `found` in it."""
-    pieces, ends, done = [], [], 0
+    pieces: list[str] = []
+    ends, done = [], 0
     for start, end, label, _ in sorted(found):
         area = _AREA.search(text, max(start - 5, done), start + 1) if label == "ADDRESS" else None
         if area and not is_ordinary(area[1]):
@@ -110,17 +114,17 @@ def stray_values(text: str, found: Iterable[Hit]) -> Iterator[Hit]:
     matches = [
         match for label, end in ends if label in _AFTER and (match := _AFTER[label].match(marked, end))
     ]
-    for number in _NUMBER.finditer(marked):
-        if not NUMBERED_THING.search(marked, max(number.start() - 12, 0), number.start()):
-            matches.append(number)
+    for numbered in _NUMBER.finditer(marked):
+        if not NUMBERED_THING.search(marked, max(numbered.start() - 12, 0), numbered.start()):
+            matches.append(numbered)
     for code in _CODE.finditer(marked):
         if code.lastgroup:
             continue
         start, end = code.span()
         while start and "!" <= marked[start - 1] <= "~" and code.start() - start < _NEAR:
             start -= 1
-        if done and _ANY_FIND.search(marked, end, end + 3):
-            matches += _BEFORE.finditer(marked, start, end + 3)
+        if done and _ANY_FIND.search(marked, end, end + 7):
+            matches += _BEFORE.finditer(marked, max(start - 3, 0), end + 7)
         if door := _DOOR_CODE.search(marked, max(start - 2, 0), end + 3):
             yield *door.span(), "SECRET", GUESSED
         elif number := _NAMED_AFTER.match(marked, start):

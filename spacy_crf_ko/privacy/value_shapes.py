@@ -51,6 +51,7 @@ _MORE_WORDS = (
 )
 _BUTTON = "(?:별표?|샵|우물정자?|종|열쇠|호출)"  # of a door's keypad
 _DOOR_CODE = (
+    rf"{_OPENS}\d{{3,4}} ?{_BUTTON} ?\d{{4,8}}(?![!-~]| ?{_BUTTON})|"
     rf"(?:{_BUTTON} ?)?(?:\d{{1,8}} ?{_BUTTON} ?)?{_OPENS}\d{{3,8}} ?{_BUTTON}(?![가-힣])"
     rf"|{_BUTTON} ?\d{{4,8}}(?![!-~])"
 )
@@ -108,8 +109,10 @@ PART_OF_RRN = (  # or one that is typed into a form's boxes
 MOTORCYCLE = (
     rf"{REGION} ?[가-힣]{{2,4}} [가나다라마바사아자차카타파하] ?\d{{4}}{_CLOSES}"  # after its district
 )
+_CHASSIS = r"(?<![a-z\d])(?=[a-z]{0,11}\d)[a-z\d]{17}(?![a-z\d])"
 PLATE = (
-    rf"(?:{_OPENS}(?:\d{{2,3}} ?[가-힣] ?|임 ?)?|{REGION} ?[가-힣]{{2,4}} ?[가-힣] ?)\d{{4}}{_CLOSES}|{CODE}"
+    rf"(?:{_OPENS}(?:\d{{2,3}}[ -]?[가-힣][ -]?|임 ?)?|{REGION} ?[가-힣]{{2,4}} ?[가-힣] ?)\d{{4}}{_CLOSES}"
+    rf"|{_CHASSIS}|{CODE}"
 )
 
 _PAIR = r"(?:\d{1,4}|[a-z])(?: ?[-/] ?|에 |동 ?)\d{3,4}"  # a block and a flat
@@ -117,7 +120,8 @@ FLAT = rf"{_OPENS}(?:{_PAIR}(?: ?호)?|\d{{3,4}} ?호)(?![-/.:]?\d|[선점])"
 # Words that end in a flat's number, after a cue or a district.
 _NO_FIELD = r"(?!전화|연락|휴대|우편|팩스|번호)"
 _TO_FLAT = rf"(?:{_NO_FIELD}[가-힣a-z\d()-]{{1,15}}(?<![은는을를요]),? ){{0,7}}?{FLAT}"
-ADDRESS = rf"(?=[가-힣]{{2}}){_TO_FLAT}"
+_TO_SAID_NUMBER = rf"{REGION}\w* \w+[시군구] [가-힣\d ]{{2,40}}{_SAID}{{2}} ?(?:호|번지)"
+ADDRESS = rf"(?=[가-힣]{{2}}){_TO_FLAT}|{_TO_SAID_NUMBER}"
 IN_DISTRICT = (
     rf"(?<![가-힣])(?:{REGION} )?(?:[가-힣]{{1,5}}[시군구] ){{1,2}}[가-힣\d]{{1,6}}[동읍면] {_TO_FLAT}"
 )
