@@ -1,6 +1,6 @@
 """One pipeline among threads and processes, and beside programs that don't use it."""
 
-import multiprocessing
+import multiprocessing.spawn  # now, or it would keep a patched `get_start_method`
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
