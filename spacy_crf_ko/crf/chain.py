@@ -66,6 +66,7 @@ class Chain:
             table[np.isfinite(table)] = borders[np.isfinite(borders)] = 0
         self.links = Links(table, table.T.copy(), borders)
         self._tempered: dict[float, Chain] = {}
+        self._decoding: dict[float, kernels.Decoding] = {}
 
     @cached_property
     def factors(self) -> Factors:
@@ -132,8 +133,15 @@ class Chain:
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
         path: Ints = np.empty(len(scores), np.int32)
         steps = np.empty((len(scores), 2))
-        model = self.links, self.dtype.type(1 / temperature), self._at(temperature).factors
-        if self.objective == "local" or not kernels.decode(scores, offsets, *model, path, steps):
+        if temperature not in self._decoding:
+            self._decoding[temperature] = (
+                tuple(self.links),
+                1 / temperature,
+                tuple(self._at(temperature).factors),
+            )
+        if self.objective == "local" or not kernels.decode(
+            scores, offsets, self._decoding[temperature], path, steps
+        ):
             path = self.viterbi(scores, offsets)
             kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
         return path, steps

@@ -39,6 +39,10 @@ class Factors(NamedTuple):
     tolerance: float
 
 
+# The `Links`, 1 / temperature and the tempered `Factors`. Numba takes plain tuples from Python far faster.
+Decoding = tuple[tuple[Any, ...], float, tuple[Any, ...]]
+
+
 class Tables(NamedTuple):
     """The results of forward-backward.
 
@@ -384,19 +388,12 @@ def copy_ends(offsets: Ints, rows: Floats, firsts: Floats, lasts: Floats) -> Non
 
 
 @kernel
-def decode(
-    scores: Floats,
-    offsets: Ints,
-    links: Links,
-    sharpness: float,
-    tempered: Factors,
-    path: Ints,
-    steps: Floats,
-) -> bool:
+def decode(scores: Floats, offsets: Ints, model: Decoding, path: Ints, steps: Floats) -> bool:
     """Run `viterbi`, and then `path_steps` on the scores times `sharpness`, in one call from Python.
 
     Returns False if the offsets are wrong, a sequence has no path, or one needs the pass in logs.
     """
+    links, sharpness, tempered = Links(*model[0]), model[1], Factors(*model[2])
     (size, tags), width = scores.shape, len(links.transitions)
     if longest_sequence(offsets, size) < 0:
         return False

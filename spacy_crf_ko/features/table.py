@@ -58,7 +58,7 @@ class WeightTable:
     def score_units(self, templates: Templates, values: NDArray[np.uint32]) -> Floats:
         """Score units by their templates' keys, making only as many at a time as fit in the cache."""
         scores = np.empty((len(values) + STRIP, self.width), np.float32)
-        write_scores(self.index.slots, self.weights, self.scale, values, templates.program, scores)
+        write_scores(self.index.slots, self.weights, self.scale, values, tuple(templates.program), scores)
         return scores[:-STRIP]
 
     def rows(self, keys: Keys) -> Floats:
@@ -140,13 +140,14 @@ def write_scores(
     weights: NDArray[Any],
     scale: float,
     values: NDArray[np.uint32],
-    program: Program,
+    program: tuple[Any, ...],
     out: Floats,
 ) -> None:
     """Fill `out`, which has STRIP more rows than there are units, as a strip may run past the last."""
+    templates = Program(*program)
     for first in range(0, len(values), _TILE):
-        keys = np.empty((len(program.seeds), min(_TILE, len(values) - first)), np.uint64)
-        write_keys(values, first, program, keys)
+        keys = np.empty((len(templates.seeds), min(_TILE, len(values) - first)), np.uint64)
+        write_keys(values, first, templates, keys)
         _score(slots, weights, scale, keys, out, first)
 
 

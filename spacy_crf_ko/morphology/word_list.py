@@ -117,9 +117,9 @@ class WordList:
 
     def morphemes_of(self, entry: int) -> tuple[Morpheme, ...]:
         """Of any entry after the first. An unlisted word has the form ""."""
-        start, end = self._line_ends[entry - 1 : entry + 1].tolist()
-        fields = self.morphemes[start + 1 : end].decode().split("\t")
-        return tuple(zip(fields[::2], fields[1::2], strict=True))
+        line = self.morphemes[self._line_ends.item(entry - 1) + 1 : self._line_ends.item(entry)]
+        fields = iter(line.decode().split("\t"))
+        return tuple(zip(fields, fields))  # noqa: B905
 
     def dictionary_words(self) -> set[str]:
         """The words that came from the dictionary, with verbs and adjectives in their forms with 다."""

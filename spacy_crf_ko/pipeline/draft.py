@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from ..features.units import Units
 from ..kernels.arrays import Bools, offsets_of
 from ..kernels.compiling import inner_kernel, kernel
-from ..kernels.tuple_hash import hashed
 from ..korean.analysis import START, Analysis, Layout, Offsets, Table
 from ..korean.cleaning import code_points
-from ..korean.hashing import Codes
+from ..korean.hashing import Codes, hash_codes
 from ..korean.mecab import DEFAULT_BINDING
 from ..korean.mecab_tokens import mecab_tokens
 from ..morphology.nodes import FIXED_EDGE, GUESSED_EDGE, IN_NAME, Edges
@@ -23,8 +22,6 @@ from ..sentences.lines import analyse_laid_out
 from ..sentences.marking import mark_sentences, mend_split_words
 from ..sentences.unwrapping import Unwrapped
 
-_BETWEEN_WORDS = 0xD800  # a surrogate, which no text holds
-_SEPARATOR = chr(_BETWEEN_WORDS)
 _REMEMBERED = 1 << 15  # words
 _PERSON = "PS"
 _SURE = 0.7  # the least confidence of a person who overrules the morphology
@@ -177,10 +174,9 @@ class Draft:
             typed, bases = code_points(self.texts), offsets_of(map(len, self.texts))
         else:
             typed, bases = self._analysis.typed, self._analysis.bases
-        count = bounds.shape[1]
-        spelled, found = np.empty(len(typed) + count, np.uint32), np.empty((2, count), np.int64)
-        size = _spell_words(typed, bases, offsets, bounds, spelled, found)
-        return np.ndarray((), f"U{size}", spelled).item().split(_SEPARATOR)[:-1], found
+        found, joined = np.empty((4, bounds.shape[1]), np.int64), "".join(self.texts)
+        starts, ends = found[2:, : _find_words(typed, bases, offsets, bounds, found)].tolist()
+        return [joined[start:end] for start, end in zip(starts, ends)], found[:2]  # noqa: B905
 
     def release_analysis(self) -> None:
         """Let go of MeCab's table, which is far larger than the results. Nothing more may be added."""
@@ -208,23 +204,25 @@ def _mark_edges(table: Table, offsets: Offsets, places: NDArray[np.int64], edges
 
 
 @kernel
-def _spell_words(
-    typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, spelled: Codes, found: Longs
-) -> int:
-    """Write each new word and `_BETWEEN_WORDS`, and what `Draft.words` finds. Returns how many codes."""
-    latest = np.zeros((min(bounds.shape[1], _REMEMBERED), 2), np.int32)  # by hash: a word's place and index
-    size = count = 0
+def _find_words(typed: Codes, bases: Offsets, offsets: Offsets, bounds: Longs, found: Longs) -> int:
+    """Fill (4, T) `found` with the rows of `Draft.words`, and where in `typed` each word starts and ends.
+
+    Returns the number of words.
+    """
+    latest = np.zeros(min(bounds.shape[1], _REMEMBERED), np.int32)  # the last word with each hash
+    indices, spaces, starts, ends = found[0], found[1], found[2], found[3]
+    count = 0
     for text in range(len(offsets) - 1):
         base, last = bases[text], offsets[text + 1]
         for t in range(offsets[text], last):
-            key, end = 0, size
-            for i in range(base + bounds[0, t], base + bounds[1, t]):
-                key, spelled[end], end = hashed((key, typed[i])), typed[i], end + 1
-            spelled[end], slot, is_new = _BETWEEN_WORDS, (key >> 32) * len(latest) >> 31, size == 0
-            for k in range(end + 1 - size):
-                is_new |= spelled[latest[slot, 0] + k] != spelled[size + k]
-            if is_new:
-                latest[slot, 0], latest[slot, 1], size, count = size, count, end + 1, count + 1
-            found[0, t] = latest[slot, 1]
-            found[1, t] = bounds[1, t] < (bounds[0, t + 1] if t + 1 < last else bases[text + 1] - base)
-    return size
+            starts[count], ends[count] = start, end = base + bounds[0, t], base + bounds[1, t]
+            slot = hash_codes(typed, start, end) * len(latest) >> 32
+            word = latest[slot]
+            is_known = word < count and ends[word] - starts[word] == end - start
+            for k in range(end - start if is_known else 0):
+                is_known &= typed[starts[word] + k] == typed[start + k]
+            if not is_known:
+                latest[slot], count = count, count + 1
+            indices[t] = latest[slot]
+            spaces[t] = end < (base + bounds[0, t + 1] if t + 1 < last else bases[text + 1])
+    return count

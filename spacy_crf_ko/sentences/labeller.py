@@ -12,7 +12,7 @@ from ..crf.chain import Chain
 from ..crf.chain_kernels import Links, viterbi
 from ..features.index import Slots
 from ..features.table import Floats, WeightTable, write_scores
-from ..features.templates import Program, Templates
+from ..features.templates import Templates
 from ..features.units import Schema, Units
 from ..kernels.arrays import Ints
 from ..kernels.compiling import kernel
@@ -52,7 +52,7 @@ def best_labels(labeller: Arrays, values: Table, offsets: Offsets) -> Ints:
     """A labeller's `best` labels by its own `scores`, for another kernel."""
     (slots, weights, scale, program, links, labels), size = labeller, len(values)
     scores, path = np.empty((size + STRIP, labels), np.float32), np.empty(size, np.int32)
-    write_scores(slots, weights, scale, values, Program(*program), scores)
+    write_scores(slots, weights, scale, values, program, scores)
     viterbi(scores, offsets, Links(*links), np.empty((size, len(links[0])), np.float32), path)
     return path
 
