@@ -37,12 +37,12 @@ _NUMBER = re.compile(
 )
 # Spelled like numbers, but far more often something else.
 _NOT_NUMBERS = frozenset((*"일이사오구팔만한세네", "만일", "만사", "만이", "천사", "이만", "오만", "구만"))
-_NUMBER_STARTS = frozenset("-+±~.,일이삼사오육칠팔구십백천만억열스서마쉰예여아하둘셋넷다한두세네수")
+_NUMBER_LETTERS = frozenset(_NUMBER.pattern)
 _URL = re.compile(URL)
 
 
 def like_num(text: str) -> bool:
-    if text[:1] not in _NUMBER_STARTS and not text[:1].isdigit():
+    if not text or (text.isalpha() and not _NUMBER_LETTERS.issuperset(text)):
         return False
     return _NUMBER.fullmatch(text) is not None and text not in _NOT_NUMBERS
 

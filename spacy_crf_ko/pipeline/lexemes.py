@@ -5,7 +5,7 @@ apart from `is_stop`, `like_num` and `like_url`, which are our own.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -20,8 +20,9 @@ _SYLLABLES = re.compile("[가-힣]{1,99}").fullmatch
 _MARKS = [*map(chr, range(0x21, 0xC0)), *map(chr, range(0x2010, 0x2040)), "❮", "❯", "''", "``"]
 
 
-def _among_marks(test: Callable[[str], bool]) -> Callable[[str], bool]:
-    return frozenset(filter(test, _MARKS)).__contains__
+def _among(words: Iterable[str]) -> Callable[[str], bool | None]:
+    """spaCy leaves a flag unset for None, which is quicker than setting it to False."""
+    return dict.fromkeys(words, True).get
 
 
 class _Norms(dict[str, str]):
@@ -62,11 +63,11 @@ _GETTERS: dict[int, Callable[[str], Any]] = {
     attrs.IS_UPPER: str.isupper,
     attrs.IS_PUNCT: _is_punct,
     attrs.IS_CURRENCY: _is_currency,
-    attrs.IS_BRACKET: _among_marks(lex_attrs.is_bracket),
-    attrs.IS_QUOTE: _among_marks(lex_attrs.is_quote),
-    attrs.IS_LEFT_PUNCT: _among_marks(lex_attrs.is_left_punct),
-    attrs.IS_RIGHT_PUNCT: _among_marks(lex_attrs.is_right_punct),
-    attrs.IS_STOP: STOP_WORDS.__contains__,
+    attrs.IS_BRACKET: _among(filter(lex_attrs.is_bracket, _MARKS)),
+    attrs.IS_QUOTE: _among(filter(lex_attrs.is_quote, _MARKS)),
+    attrs.IS_LEFT_PUNCT: _among(filter(lex_attrs.is_left_punct, _MARKS)),
+    attrs.IS_RIGHT_PUNCT: _among(filter(lex_attrs.is_right_punct, _MARKS)),
+    attrs.IS_STOP: _among(STOP_WORDS),
     attrs.LIKE_EMAIL: _like_email,
     attrs.LIKE_NUM: like_num,
     attrs.LIKE_URL: like_url,
