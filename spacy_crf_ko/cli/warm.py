@@ -55,6 +55,7 @@ def _run_components() -> None:
 
     from ..bundled import blank, load
     from ..features.lexicon import Lexicon
+    from ..search.analyzer import Analyzer
 
     nlp = load()
     for name in nlp.disabled:
@@ -66,6 +67,7 @@ def _run_components() -> None:
                 getattr(part._, name)
         nlp(nlp.make_doc(doc.text))
     nlp("\n".join(_TEXTS))
+    Analyzer(nlp).analyses(_TEXTS[0])
     load(config={"nlp.tokenizer": {"@tokenizers": "spacy_crf_ko.MecabTokenizer.v1"}})(_TEXTS[0])
     Lexicon.of({"수원": (1, 1, 1)}, {"수원": (1, 1)})
     for settings in ({}, {"model": {"@architectures": "spacy_crf_ko.Words.v1"}}):

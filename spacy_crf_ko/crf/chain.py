@@ -133,15 +133,10 @@ class Chain:
         offsets = checked("offsets", offsets, (len(offsets),), np.int64)
         path: Ints = np.empty(len(scores), np.int32)
         steps = np.empty((len(scores), 2))
-        if temperature not in self._decoding:
-            self._decoding[temperature] = (
-                tuple(self.links),
-                1 / temperature,
-                tuple(self._at(temperature).factors),
-            )
-        if self.objective == "local" or not kernels.decode(
-            scores, offsets, self._decoding[temperature], path, steps
-        ):
+        if (model := self._decoding.get(temperature)) is None:
+            factors = self._at(temperature).factors
+            model = self._decoding[temperature] = tuple(self.links), 1 / temperature, tuple(factors)
+        if self.objective == "local" or not kernels.decode(scores, offsets, model, path, steps):
             path = self.viterbi(scores, offsets)
             kernels.path_steps(offsets, path, self.posterior(scores, offsets, temperature)._tables, steps)
         return path, steps

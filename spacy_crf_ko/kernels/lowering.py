@@ -1,22 +1,19 @@
 """Shorter code than Numba emits for what our kernels do most, which is quicker to compile and to run.
 
-Like shortcuts.py, this is Numba's private API, and a docstring ends with the share of compile time saved.
+Like shortcuts.py, this is Numba's private API.
 """
 
 import inspect
 import operator
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
 from numba.core import cgutils, ir, lowering, types
 from numba.core.registry import cpu_target
-from numba.cpython.builtins import do_minmax
 from numba.extending import models, register_model
-from numba.np import arrayobj
 
-from .simd import CACHE_LINE, intrinsic
+from .built_ins import built_in
 
 SCALAR = types.Number | types.Boolean
 _INDEX = cgutils.intp_t
@@ -42,84 +39,8 @@ class _WholeModel(models.PrimitiveModel):
         super().__init__(manager, whole, manager[whole.kind].get_value_type())
 
 
-def _extreme(beats: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return do_minmax(context, builder, signature.args, values, beats)
-
-    return intrinsic(lambda typing, first, second: (typing.unify_types(first, second)(first, second), emit))
-
-
-def _new_array(zeroed: bool) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, shape = arrayobj._parse_empty_args(context, builder, signature, values)
-        sizes = [_INDEX(arrayobj.get_itemsize(context, kind))]  # of an element, of each axis, and of all
-        for length in reversed(shape):
-            sizes.insert(0, builder.mul(sizes[0], length))
-        owner = context.nrt.meminfo_alloc_aligned(builder, sizes[0], CACHE_LINE)
-        data = context.nrt.meminfo_data(builder, owner)
-        if zeroed:
-            cgutils.memset(builder, data, sizes[0], 0)
-        data = builder.bitcast(data, context.get_data_type(kind.dtype).as_pointer())
-        axes = [cgutils.pack_array(builder, numbers) for numbers in (shape, sizes[1:])]
-        count = builder.udiv(sizes[0], sizes[-1])
-        return cgutils.make_anonymous_struct(
-            builder, [owner, owner.type(None), count, sizes[-1], data, *axes]
-        )
-
-    def typed(_: Any, shape: Any, dtype: Any) -> Any:
-        kind = types.Array(arrayobj.ty_parse_dtype(dtype), arrayobj.ty_parse_shape(shape), "C")
-        return kind(shape, dtype), emit
-
-    return intrinsic(typed)
-
-
-@intrinsic
-def _code_point(_: Any, character: Any) -> Any:
-    if isinstance(character, types.StringLiteral):
-        return types.int64(character), lambda *_: _INDEX(ord(character.literal_value))
-
-
-@intrinsic
-def _length(_: Any, array: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_value(context.data_model_manager[array].get(builder, values[0], "shape"), 0)
-
-    return types.intp(array), emit
-
-
-@intrinsic
-def _contains(_: Any, numbers: Any, wanted: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        equal = [
-            builder.icmp_signed("==", each, values[1]) for each in cgutils.unpack_tuple(builder, values[0])
-        ]
-        return reduce(builder.or_, equal)
-
-    return types.boolean(types.UniTuple(types.int64, len(numbers)), types.int64), emit
-
-
-_BUILT_IN: dict[Any, Any] = {
-    (ord, 1): _code_point,
-    (max, 2): _extreme(operator.gt),
-    (min, 2): _extreme(operator.lt),
-    (np.empty, 2): _new_array(zeroed=False),
-    (np.zeros, 2): _new_array(zeroed=True),
-}
-
-
-def built_in(function: Any, args: Any, keywords: Any) -> Any:
-    """Write these calls in place, where Numba compiles a function for each set of argument types (12%)."""
-    key = function.typing_key if isinstance(function, types.Function) and not keywords else None
-    own = _BUILT_IN.get((key, len(args)))
-    if key is len and isinstance(args[0], types.Array):
-        own = _length
-    if key is operator.contains and isinstance(args[0], types.BaseTuple):
-        own = all(isinstance(kind, types.Integer) for kind in (*args[0], args[1])) and _contains
-    return cpu_target.typing_context.resolve_value_type(own) if own else function
-
-
 class DirectLowering(lowering.Lower):
-    """Emits a few instructions for an element, a loop or a call, where Numba emits dozens (35%)."""
+    """Emits a few instructions for an element, a loop or a call, where Numba emits dozens."""
 
     def lower_normal_function(self, description: Any) -> None:
         if self.flags.no_cpython_wrapper:
@@ -172,9 +93,8 @@ class DirectLowering(lowering.Lower):
             is_inside = builder.select(builder.icmp_signed(">", step, _INDEX(0)), below, above)
             return cgutils.make_anonymous_struct(builder, [value, is_inside])
         if expression.op in _PAIR_PARTS and not self._is_counted(result):
-            return builder.extract_value(
-                self.loadvar(expression.value.name), _PAIR_PARTS.index(expression.op)
-            )
+            pair = self.loadvar(expression.value.name)
+            return builder.extract_value(pair, _PAIR_PARTS.index(expression.op))
         return super().lower_expr(result, expression)
 
     @cached_property
@@ -237,17 +157,15 @@ class DirectLowering(lowering.Lower):
 
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
         given = [kind for kind in signature.args if not isinstance(kind, types.Omitted)]
-        if (
-            signature.return_type == types.range_state64_type
-            and getattr(function, "typing_key", None) is range
-        ):
+        is_range = getattr(function, "typing_key", None) is range
+        if is_range and signature.return_type == types.range_state64_type:
             bounds = [self._cast_var(bound, types.int64) for bound in call.args]
             bounds = [_INDEX(0), *bounds] if len(bounds) == 1 else bounds
             return cgutils.make_anonymous_struct(self.builder, [*bounds, _INDEX(1)][:3])
         return super()._lower_call_normal(built_in(function, given, call.kws), call, signature)
 
     def _owners(self, kind: Any, value: Any) -> Iterator[tuple[Any, Any]]:
-        """Yield the parts of a value whose references are counted, without visiting any shape (5%)."""
+        """Yield the parts of a value whose references are counted, without visiting any shape."""
         model = self.context.data_model_manager[kind]
         if not self._needs_counting(kind):
             return

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 from llvmlite import binding
 from numba.core import codegen, compiler, compiler_machinery, typed_passes, types
 
-from .lowering import SCALAR, DirectLowering, built_in
+from .built_ins import built_in
+from .lowering import SCALAR, DirectLowering
 from .simd import Vector
 
 _PLAIN = SCALAR | types.Record | types.RangeType | types.RangeIteratorType | types.NoneType | Vector
@@ -75,14 +76,16 @@ class _LoweringPass(typed_passes.NativeLowering):
 
 
 class _Library(codegen.JITCodeLibrary):
-    """Only tidies each function before linking, and optimises the whole kernel once after it (15%)."""
+    """Only tidies each function before linking, and optimises the whole kernel once after it (10%)."""
 
     def _optimize_final_module(self) -> None:
         tuning = binding.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization = True
         tuning.loop_unrolling = tuning.loop_interleaving = False
         builder = binding.create_pass_builder(self._codegen._tm, tuning)
-        builder.getModulePassManager().run(self._final_module, builder)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -91,6 +94,7 @@ class _Library(codegen.JITCodeLibrary):
                 passes = binding.create_new_function_pass_manager()
                 passes.add_sroa_pass()
                 passes.add_simplify_cfg_pass()
+                passes.add_instruction_combine_pass()  # or the next finds few counts of references that cancel
                 passes.add_refprune_pass()
                 passes.run(function, self._codegen._pass_builder())
 

@@ -78,17 +78,10 @@ class Decoder:
         (total,) = lattice.posterior(*scores).log_partition
         for steps, score in lattice.nbest(*scores, n)[0]:
             runs = np.append(np.flatnonzero(nodes.columns[CONTINUING_ROW, steps] == 0), len(steps))
-            cut_tokens(
-                texts,
-                nodes.columns,
-                self.slots,
-                Path(steps, runs, np.zeros(len(runs) - 1)),
-                found := _room(units),
-            )
-            yield (
-                self._tokens(analysis.texts, 0, units, nodes, steps, found),
-                min(float(np.exp(score - total)), 1.0),
-            )
+            path, found = Path(steps, runs, np.zeros(len(runs) - 1)), _room(units)
+            cut_tokens(texts, nodes.columns, self.slots, path, found)
+            probability = min(float(np.exp(score - total)), 1.0)
+            yield self._tokens(analysis.texts, 0, units, nodes, steps, found), probability
 
     def _tokens(
         self, texts: Sequence[str], first: int, units: Units, nodes: Nodes, path: Ints, found: TokenArrays

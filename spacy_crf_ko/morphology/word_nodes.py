@@ -1,7 +1,7 @@
 """The nodes of a word lattice: every listed word in a batch, and the unlisted words that are worth trying.
 
 Most spellings that match make no sense where they stand. A *gate*, which is a logistic regression on a few
-features, turns those away at once, and no search starts where only they would end.
+features, turns those away at once, and with them the words that could follow only those.
 """
 
 from typing import NamedTuple, TypeAlias
