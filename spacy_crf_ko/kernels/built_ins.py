@@ -5,7 +5,7 @@ Like shortcuts.py, this is Numba's private API.
 
 import operator
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.core import cgutils, types
@@ -88,5 +88,5 @@ def built_in(function: Any, args: Any, keywords: Any) -> Any:
     if key is len and isinstance(args[0], types.Array):
         own = _length
     if key is operator.contains and isinstance(args[0], types.BaseTuple):
-        own = all(isinstance(kind, types.Integer) for kind in (*args[0], args[1])) and _contains
+        own = all(isinstance(kind, types.Integer) for kind in (*cast(Any, args[0]), args[1])) and _contains
     return cpu_target.typing_context.resolve_value_type(own) if own else function

@@ -110,7 +110,7 @@ class DirectLowering(lowering.Lower):
         elif function is operator.pow or not all(isinstance(kind, SCALAR) for kind in signature.args):
             return super().lower_binop(result, expression, function)
         left, right = map(self._cast_var, (expression.lhs, expression.rhs), signature.args)
-        divisor = getattr(self.typeof(expression.rhs.name), "literal_value", None)
+        divisor = getattr(self.typeof(expression.rhs.name), "literal_value", 0)
         is_power = signature.return_type == types.int64 and divisor in _POWERS_OF_TWO
         if is_power and function is operator.floordiv:
             value = builder.ashr(left, _INDEX(divisor.bit_length() - 1))

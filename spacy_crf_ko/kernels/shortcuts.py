@@ -94,7 +94,7 @@ class _Library(codegen.JITCodeLibrary):
                 passes = binding.create_new_function_pass_manager()
                 passes.add_sroa_pass()
                 passes.add_simplify_cfg_pass()
-                passes.add_instruction_combine_pass()  # or the next finds few counts of references that cancel
+                passes.add_instruction_combine_pass()  # which lets the next see the counts that cancel
                 passes.add_refprune_pass()
                 passes.run(function, self._codegen._pass_builder())
 

@@ -47,9 +47,9 @@ class Decoder:
 
     def __init__(self, tags: Sequence[str], dictionary: UserDictionary) -> None:
         self.dictionary = dictionary
-        self._as_typed = {key: Reading.of((("", tag),)) for key, tag in enumerate(tags)}
-        self._as_typed[WHITESPACE_KEY] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
-        self._readings = dict(self._as_typed)
+        self._plain_readings = {key: Reading.of((("", tag),)) for key, tag in enumerate(tags)}
+        self._plain_readings[WHITESPACE_KEY] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
+        self._readings = dict(self._plain_readings)
 
     def _set_joins(self, joins: Joins, temperature: float) -> None:
         self._joins, self._sharpness = joins, 1 / temperature
@@ -74,9 +74,9 @@ class Decoder:
         """The tokens and probability of each of the `n` best paths through one text."""
         units, texts = Units.of(analysis), (analysis.table, analysis.offsets, analysis.typed, analysis.bases)
         lattice = nodes.lattice(units.offsets * self.slots)
-        scores = [part * np.float32(self._sharpness) for part in (nodes.scores, *self._joins)]
-        (total,) = lattice.posterior(*scores).log_partition
-        for steps, score in lattice.nbest(*scores, n)[0]:
+        own, transitions, start, end = (part * self._sharpness for part in (nodes.scores, *self._joins))
+        (total,) = lattice.posterior(own, transitions, start, end).log_partition
+        for steps, score in lattice.nbest(own, transitions, start, end, n)[0]:
             runs = np.append(np.flatnonzero(nodes.columns[CONTINUING_ROW, steps] == 0), len(steps))
             path, found = Path(steps, runs, np.zeros(len(runs) - 1)), _room(units)
             cut_tokens(texts, nodes.columns, self.slots, path, found)
@@ -90,7 +90,7 @@ class Decoder:
         offsets, rows, confidences = found
         bounds, known = offsets.tolist(), self._readings
         if len(known) > _CACHED_READINGS:
-            known = self._readings = dict(self._as_typed)
+            known = self._readings = dict(self._plain_readings)
 
         def spelled(t: int, key: int) -> Reading:
             steps = range(rows.item(FIRST_STEP, t), rows.item(END_STEP, t))

@@ -66,19 +66,27 @@ class WordModel:
         """The present arrays, with no user words. `thaw` and `compact` replace some of them."""
         words = self.words
         return WordTables(
-            *(words.index.slots, words.branches, words.entries, np.zeros(0, np.float32), words.open_tags),
-            words.tags.index(_PROPER_NOUN) + 1 if _PROPER_NOUN in words.tags else NO_ENTRY,
-            *(
-                self._families,
-                words.vectors,
-                words.trigrams,
-                words.syllables,
-                vowel_fixes(),
-                junction_fixes(),
-            ),
-            self.transitions,
-            *(self.gate.values, self.gate.scale, self.quick.values, self.quick.scale),
-            *(self.context.values, self.context.scale, self.leanings.values, self.leanings.scale),
+            prefixes=words.index.slots,
+            branches=words.branches,
+            entries=words.entries,
+            user_weights=np.zeros(0, np.float32),
+            open_tags=words.open_tags,
+            name_entry=words.tags.index(_PROPER_NOUN) + 1 if _PROPER_NOUN in words.tags else NO_ENTRY,
+            families=self._families,
+            vectors=words.vectors,
+            trigrams=words.trigrams,
+            syllables=words.syllables,
+            vowel_fixes=vowel_fixes(),
+            junction_fixes=junction_fixes(),
+            transitions=self.transitions,
+            gate=self.gate.values,
+            gate_scale=self.gate.scale,
+            quick=self.quick.values,
+            quick_scale=self.quick.scale,
+            context=self.context.values,
+            context_scale=self.context.scale,
+            leanings=self.leanings.values,
+            leaning_scale=self.leanings.scale,
         )
 
     def thaw(self) -> None:
