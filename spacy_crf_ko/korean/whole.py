@@ -20,10 +20,14 @@ MENTION = r"(?<![A-Za-z0-9])@(?:[A-Za-z0-9_]+(?:\.[A-Za-z0-9_]+)*|[가-힣]+)"
 NUMBER = r"(?<![0-9])(?:[0-9]{1,3}(?:,[0-9]{3}(?![0-9]))+(?:\.[0-9]+)?|[0-9]++(?:\.[0-9]+)+)"
 
 _WHOLE = re.compile(rf"(?=[A-Za-z0-9_#@])(?:{EMAIL}|{URL}|{HASHTAG}|{MENTION}|{NUMBER})")
-_HINT = re.compile(r"[#@.,:][\w/]")  # ten times as fast, and rules out most sentences
+_HINT = re.compile(r"[#@.,:][\w/]")  # ten times as fast, and rules out most words
 
 
 def whole_spans(cleaned_text: str) -> list[tuple[int, int]]:
-    if not _HINT.search(cleaned_text):
-        return []
-    return [match.span() for match in _WHOLE.finditer(cleaned_text)]
+    spans, done = [], 0
+    while hint := _HINT.search(cleaned_text, done):  # no stretch holds a space, so only its word is searched
+        start = max(cleaned_text.rfind(" ", done, hint.start()), done)
+        space = cleaned_text.find(" ", hint.end())
+        done = len(cleaned_text) if space < 0 else space
+        spans += [match.span() for match in _WHOLE.finditer(cleaned_text, start, done)]
+    return spans

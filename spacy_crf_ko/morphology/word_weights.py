@@ -101,10 +101,10 @@ class Weights:
 @inner_kernel
 def summed(weights: NDArray[Any], features: Features, row: int, count: int) -> np.float32:
     """Of the first `count` features in a row. The number of weights is a power of 2."""
-    total, mask = np.float32(0), np.uint64(len(weights) - 1)
+    total, mask = weights[0] - weights[0], np.uint64(len(weights) - 1)  # 8-bit weights add up as integers
     for slot in range(count):
-        total += np.float32(weights[np.uint64(features[np.uint64(row), slot]) & mask])
-    return total
+        total += weights[np.uint64(features[row, slot]) & mask]
+    return np.float32(total)
 
 
 @kernel

@@ -177,8 +177,7 @@ class DocWriter:
         """New Docs. Each is built only when it is asked for, so the garbage collector seldom meets one."""
         offsets, bounds = draft.token_bounds()
         words, found = draft.words(offsets, bounds)
-        hashes = np.fromiter(map(vocab.strings.add, words), np.uint64, len(words)).take(found[0])
-        orths, spaces = hashes.tolist(), found[1].tolist()
+        orths = np.fromiter(map(vocab.strings.add, words), np.uint64, len(words)).take(found[0])
         del words  # for a long text these and the analysis take more memory than the Doc
         tokens, columns = draft.tokens, _ENTITY_COLUMNS
         if tokens is not None:
@@ -189,9 +188,9 @@ class DocWriter:
         if is_annotated:
             spans, outside = _span_array(vocab, draft.entities), OUTSIDE if draft.has_all_entities else 0
             tags = _NO_TAGS if tokens is None else self._hashes(vocab, tokens.readings)
-            _annotate(table, offsets, bounds, spans, outside, tags, hashes)
+            _annotate(table, offsets, bounds, spans, outside, tags, orths)
         for text, (first, last) in enumerate(pairwise(offsets.tolist())):
-            doc = Doc(vocab, orths[first:last], spaces[first:last])  # type: ignore[arg-type]
+            doc = Doc(vocab, orths[first:last].tolist(), found[1, first:last].tolist())
             if is_annotated:
                 doc.from_array(columns, table[first:last])  # type: ignore[arg-type]
             _write_the_rest(doc, draft, text, first, last)

@@ -1,6 +1,7 @@
 """`crf_ner`: named entities as BIOES tags on characters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ from .recut import ENT_IOB, bounds_of, read_tokens
 from .user_data import COMPLETE_LABELS
 
 Probabilities = NDArray[np.float64]
+_Path = tuple[Ints, NDArray[Any]]  # from `Chain.decode`: (N,) tags, and (N, 2) their probabilities
 
 # Tag 0 is "O"; label n has tags 4n + B, I, E and S.
 B, I, E, S = range(1, 5)  # noqa: E741
@@ -41,7 +43,6 @@ _CERTAIN = 0.995  # a word that is less surely outside may be a name that the te
 _FOUND = np.dtype(
     [(name, "<i8") for name in ("text", "start", "end", "label")] + [("confidence", "<f8")], align=True
 )
-_DOUBT = -1  # the label of such a word's start
 _NO_FLAGS = np.zeros(0, np.bool_)  # stands for flags that are all false
 
 
@@ -94,18 +95,20 @@ class CrfEntityRecognizer(ChainPipe):
         _forbid_edges(scores, units.values, taken, self.keep_whole)
         return scores
 
-    def _best_spans(
-        self, units: Units, scores: Floats, calibrates: bool, doubts: Bools = _NO_FLAGS
-    ) -> Structs:
-        """The entities on the best path as _FOUND rows, and the doubts of the texts that are flagged."""
-        path = self.chain().decode(scores, units.offsets, self.cfg["temperature"])
+    def _spans_on(self, path: _Path, units: Units, calibrates: bool = True) -> Structs:
+        """The entities on a path, as _FOUND rows."""
         slope, shift = (calibrates and self.cfg.get("platt")) or _NO_PLATT
-        found = np.empty(len(scores), _FOUND)
-        return found[: _spans(path, units.values, units.offsets, doubts, (slope, shift), found)]
+        found = np.empty(len(units.values), _FOUND)
+        return found[: _spans(path, units.values, units.offsets, (slope, shift), found)]
+
+    def _decode(self, units: Units, scores: Floats) -> _Path:
+        return self.chain().decode(scores, units.offsets, self.cfg["temperature"])
 
     def find(self, units: Units, scores: Floats) -> Iterator[tuple[int, Mention]]:
         """The entities on the best path, each with the number of its text."""
-        for text, start, end, label, confidence in self._best_spans(units, scores, True).tolist():
+        for text, start, end, label, confidence in self._spans_on(
+            self._decode(units, scores), units
+        ).tolist():
             if confidence >= self.threshold:
                 yield text, Mention(start, end, self.cfg["labels"][label], confidence, True)
 
@@ -127,25 +130,25 @@ class CrfEntityRecognizer(ChainPipe):
         taken = draft.taken() if constrained else _NO_FLAGS
         # The guesses and the doubts of each text that has several sentences.
         documents: dict[int, tuple[list[Mention], list[int]]] = {}
-        is_document = _NO_FLAGS
-        for text, string in enumerate(draft.texts if self.consistent_labels else ()):
-            if "\n" in string or ". " in string:
-                is_document = is_document if documents else np.zeros(len(entities), np.bool_)
-                documents[text], is_document[text] = ([], []), True
+        if self.consistent_labels:
+            documents = {i: ([], []) for i, text in enumerate(draft.texts) if "\n" in text or ". " in text}
         for first_text, first_unit, units in self.windows(draft.units):
             scores = self.constrained_scores(units, taken[first_unit:])
             if draft.rival_floor:
                 for text, rival in self._rivals(units, scores, draft.rival_floor):
                     draft.rivals.setdefault(first_text + text, []).append(rival)
-            found = self._best_spans(units, scores, True, is_document[first_text:])
-            for text, start, end, label, confidence in found.tolist():
-                text += first_text
-                if label == _DOUBT:
-                    documents[text][1].append(start)
-                elif text in documents:
-                    documents[text][0].append(Mention(start, end, labels[label], confidence, True))
+            path = self._decode(units, scores)
+            for text, start, end, label, confidence in self._spans_on(path, units).tolist():
+                guess, text = Mention(start, end, labels[label], confidence, True), first_text + text
+                if text in documents:
+                    documents[text][0].append(guess)
                 elif confidence >= self.threshold:
-                    entities[text].append(Mention(start, end, labels[label], confidence, True))
+                    entities[text].append(guess)
+            bounds = units.offsets.tolist() if documents else ()
+            for text, (first, last) in enumerate(pairwise(bounds), first_text):
+                if text in documents:
+                    starts = np.empty(last - first, np.int64)
+                    documents[text][1].extend(starts[: _doubts(path, units.values, first, starts)].tolist())
         for text, (guesses, doubts) in documents.items():
             agreed = agree(draft.texts[text], guesses, doubts, self.consistent_labels)
             draft.add_entities(text, [guess for guess in agreed if guess.confidence >= self.threshold])
@@ -159,12 +162,15 @@ class CrfEntityRecognizer(ChainPipe):
         """A function for the entities' confidences at the present temperature, and which are right."""
         units = self.units([example.predicted for example in examples])
         scores = self.constrained_scores(units)
-        spans = self._best_spans(units, scores, False)
+        spans = self._spans_on(self._decode(units, scores), units, False)
         gold = {(i, *span) for i, example in enumerate(examples) for span in marked_spans(example.reference)}
         found = [(*where, self.labels[label]) for *where, label, _ in spans.tolist()]
         judged = np.array([is_judged(examples[text].reference, *span) for text, *span in found], np.bool_)
         correct = np.array([entity in gold for entity in found], np.bool_)[judged]
-        return lambda: (self._best_spans(units, scores, False)["confidence"][judged], correct)
+        return lambda: (
+            self._spans_on(self._decode(units, scores), units, False)["confidence"][judged],
+            correct,
+        )
 
     def loss(self, examples: Sequence[Example], units: Units, scores: Floats) -> Loss:
         return self._loss_against(self.gold_tags(examples, units), units, scores)
@@ -282,15 +288,8 @@ def _forbid_edges(scores: Floats, table: Table, taken: Bools, keep_whole: bool) 
 
 
 @inner_kernel
-def _spans(
-    path: tuple[Ints, Floats],
-    table: Table,
-    offsets: Ints,
-    doubts: Bools,
-    platt: tuple[float, float],
-    found: Structs,
-) -> int:
-    """Write the _FOUND rows of a `Chain.decode`, and return their number. A slope of 0 is no calibration."""
+def _spans(path: _Path, table: Table, offsets: Ints, platt: tuple[float, float], found: Structs) -> int:
+    """Write the _FOUND rows of a path, and return their number. A slope of 0 is no calibration."""
     (tags, steps), (slope, shift) = path, platt
     count = first = 0
     probability = 1.0
@@ -298,15 +297,6 @@ def _spans(
         for i in range(offsets[text], offsets[text + 1]):
             row, label, place = found[count], (tags[i] - 1) // 4, (tags[i] - 1) % 4 + 1
             if tags[i] == 0:
-                if len(doubts) and doubts[text] and steps[i, ALONE] < _CERTAIN and _opens(table, i):
-                    row.text, row.start, row.end, row.label, row.confidence = (
-                        text,
-                        table[i, START],
-                        0,
-                        _DOUBT,
-                        0,
-                    )
-                    count += 1
                 continue
             if place == B or place == S:
                 first, probability = i, steps[i, ALONE]
@@ -320,6 +310,14 @@ def _spans(
 
 
 @inner_kernel
-def _opens(table: Table, i: int) -> bool:
-    """Whether no letter or digit comes just before unit i."""
-    return not (table[i, CHAR_BACK] and SYLLABLE <= table[i - 1, KIND] <= LOWER)
+def _doubts(path: _Path, table: Table, first: int, starts: Ints) -> int:
+    """Write the start of each word that is outside every entity, but not certainly so. Returns how many.
+
+    It looks at as many units from `first` on as there is room in `starts`.
+    """
+    (tags, steps), count = path, 0
+    for i in range(first, first + len(starts)):
+        if steps[i, ALONE] < _CERTAIN and tags[i] == 0:
+            starts[count] = table[i, START]
+            count += not (table[i, CHAR_BACK] and SYLLABLE <= table[i - 1, KIND] <= LOWER)
+    return count
