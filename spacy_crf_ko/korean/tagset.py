@@ -34,6 +34,7 @@ def universal_pos(tag: str) -> str:
     return next((_BY_PREFIX[tag[:n]] for n in range(len(tag), 0, -1) if tag[:n] in _BY_PREFIX), "X")
 
 
+@cache
 def conjugates(tag: str) -> bool:
     """Whether the dictionary form is the stem with 다."""
     return universal_pos(tag) in ("VERB", "ADJ", "AUX")

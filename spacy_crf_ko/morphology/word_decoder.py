@@ -103,12 +103,14 @@ class WordDecoder(Decoder):
         else:
             label, *entity = self.dictionary.variants[head - len(words.entries)]  # type: ignore[assignment]
             morphemes = label.pieces[: 1 if tail else None]
-        (form, tag), *rest = morphemes
-        form = form or typed_form(text, table[node[START_ROW] // SLOTS : node[END_ROW] // SLOTS])
+        form, tag = morphemes[0]
+        if not form:
+            form = typed_form(text, table[node[START_ROW] // SLOTS : node[END_ROW] // SLOTS])
+            morphemes = ((form, tag), *morphemes[1:])
         if tail:
             (ending, ending_tag), *rest = words.morphemes_of(tail)
-            rest.insert(0, (in_harmony(ending, form), ending_tag))
-        return Reading.of(((form, tag), *rest), *entity)
+            morphemes = (morphemes[0], (in_harmony(ending, form), ending_tag), *rest)
+        return Reading.of(morphemes, *entity)
 
     def judged(self, units: Units, gold: Gold) -> Judged:
         tables, edges = self.model.tables().widened(), np.zeros(len(units), np.uint8)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,37 +42,34 @@ _KINDS = frozenset(
 
 # A letter for each morpheme, as in _ROLES, with k for _KINDS; a capital where a space comes first.
 _WORD = re.compile(
-    r"(?P<lead>[Pp]p?|[Dd]k(?=n))?(?P<core>(?(lead)[nf]|[NnFf]))(?P<tail>s{0,3}(?:d(?![dck]))?)"
-    r"|[Pp]?[Dd]d{0,8}[ck]?s?|[Vv]"
+    r"(?=[PpDdNnFfVv])"  # which only saves time
+    r"(?:(?P<lead>[Pp]p?|[Dd]k(?=n))?(?P<core>(?(lead)[nf]|[NnFf]))(?P<tail>s{0,3}(?:d(?![dck]))?)"
+    r"|[Pp]?[Dd]d{0,8}[ck]?s?|[Vv])"
 )
-
-
-@cache
-def _role(tag: str) -> str:
-    return _ROLES.get(tag, "-")
 
 
 def _words(pieces: Sequence[Piece]) -> Iterator[re.Match[str]]:
     """Nouns with their affixes, numbers with their counters, and verbs."""
-    letters, previous_end, previous = [], -1, "-"
+    letters, previous_end, previous = "", -1, "-"
     for form, tag, start, end in pieces:
-        role = _role(tag)
+        role = _ROLES.get(tag, "-")
         if previous == "d" and form in _KINDS:
             role = "k"
         elif role == "s" and form in INFLECTING:
             role = "-"
-        letters.append(role.upper() if start > previous_end else role)
+        letters += role.upper() if start > previous_end else role
         previous_end, previous = end, role
-    return _WORD.finditer("".join(letters))
+    return _WORD.finditer(letters)
 
 
 def _joined(pieces: Sequence[Piece], first: int, last: int) -> str:
-    return pieces[first][0] if last - first == 1 else "".join([piece[0] for piece in pieces[first:last]])
+    return "".join([piece[0] for piece in pieces[first:last]])
 
 
 def find_nouns(pieces: Sequence[Piece]) -> list[str]:
     """Common and proper nouns, each with its affixes: 비대면, 가능성, 2차전지."""
-    return [_joined(pieces, *word.span()) for word in _words(pieces) if word["core"] in ("N", "n")]
+    spans = [word.span() for word in _words(pieces) if word["core"] in {"N", "n"}]
+    return [pieces[first][0] if last - first == 1 else _joined(pieces, first, last) for first, last in spans]
 
 
 def fold(text: str) -> str:
@@ -106,7 +103,7 @@ def find_terms(pieces: Sequence[Piece], binding: str) -> list[Term]:
                 add(head, head + 1, head)
             # A noun may begin with a counter, which only the number before it shows.
             number = "1" if head and pieces[head - 1][3] == start and pieces[head - 1][0].isdigit() else ""
-            if (tag in _NAMES or _role(tag) == "n") and 2 < len(form) <= _LONGEST_NAME:
+            if (tag in _NAMES or _ROLES.get(tag) == "n") and 2 < len(form) <= _LONGEST_NAME:
                 exact = len(form) == end - start
                 for first, last in _name_parts(form, number, binding):
                     span = (start + first, start + last) if exact else (start, end)
@@ -118,7 +115,12 @@ def _with_whole_verbs(pieces: Sequence[Piece]) -> list[Piece]:
     """A verb then has one term, whether the model split it or not. 공부하다 stays apart, to meet 공부."""
     joined: list[Piece] = []
     for piece in pieces:
-        if _role(piece[1]) == "x" and joined and joined[-1][1] in _BOUND_ROOTS and joined[-1][3] >= piece[2]:
+        if (
+            _ROLES.get(piece[1]) == "x"
+            and joined
+            and joined[-1][1] in _BOUND_ROOTS
+            and joined[-1][3] >= piece[2]
+        ):
             root = joined.pop()
             piece = root[0] + piece[0], "VV" if piece[1].upper() == "XSV" else "VA", root[2], piece[3]
         joined.append(piece)
@@ -126,7 +128,7 @@ def _with_whole_verbs(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _continues_name(piece: Piece, previous_end: int) -> bool:
-    is_place = piece[0] in _PLACES and _role(piece[1]) in "nc"
+    is_place = piece[0] in _PLACES and _ROLES.get(piece[1]) in ("n", "c")
     return (piece[1] in _NAMES or is_place) and piece[2] == previous_end + 1
 
 
