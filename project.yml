@@ -223,10 +223,10 @@ commands:
     outputs: [work/by-kiwi]
 
   - name: bundle-morph
-    help: Correct those labels by the dictionary, list their words, and train the morphology on them and on gold.
+    help: Correct those labels by the dictionary and the entity model, list their words, and train on them and on gold.
     script:
-      - python scripts/train_morphology.py --data "${vars.data}" --labels work/by-kiwi --output work/bundled-morph
-    deps: [work/by-kiwi, scripts/morph_bundled.cfg, corpus/recent-words.txt]
+      - python scripts/train_morphology.py --data "${vars.data}" --labels work/by-kiwi --entities work/bundled-ner --output work/bundled-morph
+    deps: [work/by-kiwi, work/bundled-ner, scripts/morph_bundled.cfg, corpus/recent-words.txt]
     outputs: [work/bundled-morph]
 
   - name: bundle-lexicon

@@ -1,15 +1,18 @@
 """Have Kiwi's largest model analyse text of every genre, and write `word<TAB>form/TAG + form/TAG` lines."""
 
 import argparse
-import gzip
+import math
 import random
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from dictionary_labels import Dictionary, rows_of
 from kiwipiepy import Kiwi, basic_typos_with_continual
+from rival_sentences import ambiguous_forms
 from sample_raw import sentences, shingles
 
 TESTS = (
@@ -31,11 +34,9 @@ GENRES = {
     "definitions": ("krdict/words.tsv.gz", 2_000_000),
 }
 WITH_TYPOS = ("reviews", "comments")  # which Kiwi is told to correct
-
-
-def rows_of(path: Path) -> list[list[str]]:
-    """The rows of one of the dictionary's files."""
-    return [row.split("\t") for row in gzip.decompress(path.read_bytes()).decode().splitlines()[1:]]
+# Before these endings a stem is spelled as itself, so that 걷고 and 걸고 show what each verb goes with.
+PLAIN_STEM = re.compile(r"(?<!\S)([가-힣]{1,3}?)(?:[고지게기는던겠]|도록|다가|거나)")
+SEARCHED, SENTENCES_OF_A_STEM = ("reviews", "wikipedia"), 250
 
 
 def texts_of(path: Path) -> list[str]:
@@ -61,6 +62,21 @@ def drawn(data: Path, genre: str, share: float) -> Iterator[str]:
             yield text
 
 
+def with_rival_stems(data: Path, share: float) -> Iterator[str]:
+    """From the text that was not drawn, sentences with a stem that shares some of its forms with another."""
+    stems = {stem for stem, _ in ambiguous_forms(Dictionary(data / "krdict"))}
+    for genre in SEARCHED:
+        room, used = (
+            Counter(dict.fromkeys(stems, SENTENCES_OF_A_STEM * share)),
+            set(drawn(data, genre, share)),
+        )
+        for text in drawn(data, genre, math.inf):
+            found = [stem for stem in PLAIN_STEM.findall(text) if room[stem] > 0]
+            if found and text not in used:
+                room.subtract(found)
+                yield text
+
+
 def labelled(kiwi: Kiwi, texts: Iterable[str], has_typos: bool = False) -> Iterator[str]:
     typos = basic_typos_with_continual if has_typos else None
     for text in texts:
@@ -84,6 +100,7 @@ def main() -> None:
     kiwi = Kiwi(num_workers=1, model_type="largest", load_multi_dict=False)
     args.output.mkdir(parents=True, exist_ok=True)
     texts = {genre: drawn(args.data, genre, args.share) for genre in GENRES}
+    texts["stems"] = with_rival_stems(args.data, args.share)
     # Its labels of gold text show where its conventions differ from the corpus's.
     texts["klue"] = iter(texts_of(args.data / "klue-dp/train.tsv"))
     for genre, own in texts.items():

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -21,14 +22,17 @@ from spacy_crf_ko.morphology.word_list import FROM_DICTIONARY, FROM_MECAB, WordL
 CONTENT = ("NNG", "NNP", "VV", "VA", "MAG", "XR")
 DIMENSIONS, VECTOR_WORDS, WINDOW = 64, 40_000, 5
 MIN_COUNT = 2
+NEIGHBOURS, COMMON_NOUNS = 10, 8000  # a noun's neighbours are sought among so many of the commonest
 CHAT_ENDINGS = {
     "(?<=[네어아세나에구게데까께])여(?=\tEF)": "요",
     "(?<=ㄹ)께(?=요?\tE)": "게",
     "(읍니다|슴다)(?=\tE)": "습니다",
 }
 
+Vectors = tuple[list[Morpheme], NDArray[np.int8]]  # words, and a row for each
 
-def word_vectors(sentences: Sequence[Sentence]) -> tuple[list[Morpheme], NDArray[np.int8]]:
+
+def word_vectors(sentences: Sequence[Sentence]) -> Vectors:
     """The singular vectors of the positive mutual information between nearby words. Verbs come first."""
     counts = Counter(
         m for sentence in sentences for _, morphemes in sentence for m in morphemes if m[1] in CONTENT
@@ -60,6 +64,19 @@ def word_vectors(sentences: Sequence[Sentence]) -> tuple[list[Morpheme], NDArray
     return words, np.rint(vectors * 127).astype(np.int8)
 
 
+def similar_nouns(words: Sequence[Morpheme], vectors: NDArray[np.int8]) -> Callable[[str], list[str]]:
+    """A function from a common noun to those whose vectors are nearest to its own."""
+    rows = {form: row for row, (form, tag) in enumerate(words) if tag == "NNG"}
+    nouns, own = list(rows)[:COMMON_NOUNS], vectors.astype(np.float32)
+    table = own[[rows[noun] for noun in nouns]]
+
+    @cache
+    def similar(noun: str) -> list[str]:
+        return [nouns[i] for i in np.argsort(-table @ own[rows[noun]])[:NEIGHBOURS]] if noun in rows else []
+
+    return similar
+
+
 def with_standard_endings(words: WordList) -> WordList:
     """The list, changed so that a chat ending that Kiwi keeps as typed is read in standard spelling."""
     lines = words.morphemes.decode().split("\n")
@@ -80,9 +97,9 @@ def _counted(corpora: Iterable[Iterable[Sentence]]) -> Counter:
 
 
 def build_word_list(
-    corpora: Mapping[str, Sequence[Sentence]], definitions: Sequence[Sentence], dictionary: Dictionary
+    corpora: Mapping[str, Sequence[Sentence]], vectors: Vectors, dictionary: Dictionary
 ) -> WordList:
-    """The `definitions` are not trained on: they only show what words mean."""
+    """The words of the corpora, the dictionary and MeCab, each with its vector if it has one."""
     listed, from_mecab = dictionary.words(), mecab_words()
     sources = dict.fromkeys(from_mecab, FROM_MECAB) | dict.fromkeys(listed, FROM_DICTIONARY)
     tokens = count_tokens(_counted(corpora.values()))
@@ -97,6 +114,5 @@ def build_word_list(
         c for name, c in corpora.items() if name not in WITH_TYPOS and "ksl" not in name
     ).items():
         well_spelled[text] += count
-    vectors = word_vectors([*chain.from_iterable(corpora.values()), *definitions])
     words = learn_word_list(tokens, well_spelled, MIN_COUNT, Knowledge(sources, extra, *vectors))
     return with_standard_endings(words)

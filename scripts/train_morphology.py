@@ -7,18 +7,25 @@ import tempfile
 from itertools import chain
 from pathlib import Path
 
+import spacy
 import srsly
 from dictionary_labels import Dictionary, Sentence
-from morphology_corpora import (
-    Varied,
-    is_held_out,
-    read_corpora,
-    rival_sentences,
+from invented_sentences import (
+    drawn_names,
+    queries,
+    remarks,
+    with_bare_nouns,
+    with_derived_nouns,
     with_interjections,
     with_made_up_nouns,
+    with_measures,
+    with_other_counters,
+    with_other_names,
     with_recent_words,
 )
-from morphology_words import build_word_list
+from morphology_corpora import Varied, is_held_out, read_corpora
+from morphology_words import build_word_list, similar_nouns, word_vectors
+from rival_sentences import rival_sentences
 
 from spacy_crf_ko.training.finishing import save_pipeline
 from spacy_crf_ko.training.recipes import train_recipe
@@ -44,23 +51,33 @@ def split_held_out(corpora: Corpora) -> Corpora:
     return held_out
 
 
-def prepare(data: Path, labels: Path, word_list: Path) -> dict[str, Varied]:
+def prepare(data: Path, corpora: Corpora, dictionary: Dictionary, word_list: Path) -> dict[str, Varied]:
     """Write the word list, and return the corpora that the recipe names."""
-    dictionary = Dictionary(data / "krdict")
-    corpora = read_corpora(data, labels, dictionary)
-    held_out, definitions = split_held_out(corpora), corpora.pop("definitions")
-    corpora["recent"] = list(with_recent_words(corpora["examples"]))
-    srsly.write_msgpack(word_list, build_word_list(corpora, definitions, dictionary).to_dict())
-    sources = chain(
-        definitions, *(corpora[name] for name in ("examples", "chat", "news", "reviews", "wikipedia"))
-    )
-    rivals = list(rival_sentences(sources, dictionary))
-    corpora["invented"] = [
-        *with_made_up_nouns(corpora["examples"], len(corpora["examples"]) // 100),
-        *with_interjections(corpora["chat"], dictionary),
+    held_out, untrained = split_held_out(corpora), corpora.pop("definitions") + corpora.pop("stems")
+    examples, chat, reviews = corpora["examples"], corpora["chat"], corpora["reviews"]
+    articles = corpora["news"] + corpora["wikipedia"]
+    corpora["recent"] = [*with_recent_words(examples + reviews), *with_other_counters(examples, dictionary)]
+    vectors = word_vectors([*chain.from_iterable(corpora.values()), *untrained])
+    srsly.write_msgpack(word_list, build_word_list(corpora, vectors, dictionary).to_dict())
+    # What follows is not in the word list, and so teaches what an unlisted word is like.
+    sources = chain(untrained, examples, chat, reviews, articles)
+    rivals = list(rival_sentences(sources, dictionary, similar_nouns(*vectors)))
+    rivals += [
+        *with_measures(rivals, dictionary),
+        *with_bare_nouns(examples + articles + reviews, dictionary),
     ]
+    corpora["invented"] = [
+        *with_made_up_nouns(examples, len(examples) // 100),
+        *with_interjections(chat, dictionary),
+        *with_derived_nouns(examples + reviews, dictionary, len(examples) // 20),
+    ]
+    names = drawn_names(data, dictionary, len(examples) // 6)
+    bare, genres = len(names) // 4, (examples, articles, reviews + corpora["comments"])
+    corpora["names"] = list(with_other_names(genres, names[bare:]))
+    corpora["queries"] = list(queries(articles + examples[::4], names[:bare], 3 * bare))
     dev = [*held_out["klue"], *held_out["ksl_dev"], *held_out["reviews"][:200], *held_out["examples"][:200]]
     varied = {name: Varied(sentences, VARIED) for name, sentences in corpora.items()}
+    varied["remarks"] = Varied(list(remarks(chat + reviews[::8])), 4 * VARIED)
     return varied | {"rivals": Varied(rivals, VARIED / 4), "dev": Varied(dev, 0)}
 
 
@@ -68,15 +85,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
     parser.add_argument("--labels", type=Path, required=True, help="the folder that label_with_kiwi.py wrote")
+    parser.add_argument("--entities", required=True, help="a pipeline with crf_ner, which finds the names")
     parser.add_argument("--output", type=Path, required=True)
     args = parser.parse_args()
 
     random.seed(0)
-    gc.disable()  # or millions of tuples would be searched for cycles again and again
+    gc.set_threshold(1_000_000)  # or millions of tuples would be searched for cycles again and again
+    dictionary, entities = Dictionary(args.data / "krdict"), spacy.load(args.entities, enable="crf_ner")
+    corpora = read_corpora(args.data, args.labels, dictionary, entities)
     with tempfile.NamedTemporaryFile() as word_list:
-        varied = prepare(args.data, args.labels, Path(word_list.name))
+        varied = prepare(args.data, corpora, dictionary, Path(word_list.name))
         gc.freeze()
-        gc.enable()
         nlp = train_recipe(RECIPE, varied, {"paths.word_list": word_list.name})
     nlp.config["paths"]["word_list"] = None
     save_pipeline(nlp, args.output)

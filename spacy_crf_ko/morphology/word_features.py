@@ -10,6 +10,7 @@ from ..korean.analysis import (
     CHAR_BACK,
     GLYPH,
     LENGTH,
+    PART,
     PART_TAG,
     PLACE,
     READING,
@@ -23,7 +24,7 @@ from .word_weights import Features
 
 GATE_SLOTS, QUICK_SLOTS = 5, 12  # the gate sees only the first features
 FAULT_BITS = 16
-_LONGEST = 6  # lengths that are told apart
+_LONGEST, _LONGEST_NAME = 6, 7  # lengths that are told apart
 
 
 @inner_kernel
@@ -66,6 +67,14 @@ def describe_fully(entries: Entries, table: Table, node: Struct, features: Featu
     else:
         features[row, count + 1] = hashed((8, head.tag, table[first, GLYPH], min(node.stop - first, 4)))
     count += 2
+    if not is_listed and last > first:  # which has no tail and no faults, so their slots are free
+        length = min(node.stop - first, _LONGEST_NAME)
+        features[row, count] = hashed((17, head.tag, table[last, PART], table[last, LENGTH] == length))
+        features[row, count + 1] = hashed((18, head.tag, table[first, GLYPH], table[first + 1, GLYPH]))
+        features[row, count + 2] = hashed((19, head.tag, table[last - 1, GLYPH], table[last, GLYPH]))
+        features[row, count + 3] = hashed(
+            (20, head.tag, table[first, SENSE], table[first, LENGTH], table[last, TAG], length)
+        )
     if node.tail:
         features[row, count] = hashed((10, head.right, tail.left))
         features[row, count + 1] = hashed((11, tail.word, tail.last, _closes_word(table, node)))

@@ -21,7 +21,6 @@ from spacy_crf_ko.training.examples import record_example
 from spacy_crf_ko.training.finishing import finish_pipeline
 
 CASES = Path(__file__).with_name("everyday-words.tsv").read_text(encoding="utf-8").splitlines()
-MISREAD = [pytest.mark.xfail(reason="an object points to 걸다, and the model does not know 보 as a step")]
 SENTENCES = [
     "어제는 친구를 만나서 같이 밥을 먹었어요.",
     "책상 위에 있는 책을 읽고 싶었는데 시간이 없었다.",
@@ -30,10 +29,7 @@ SENTENCES = [
 ]
 
 
-@pytest.mark.parametrize(
-    "case",
-    [pytest.param(case, id=str(i), marks=MISREAD * ("만 보를" in case)) for i, case in enumerate(CASES)],
-)
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
 def test_everyday_words(case):
     call, text, wanted = case.split("\t")
     if call == "morphemes":
