@@ -1,38 +1,61 @@
-"""Write the corpora that scripts/bundled_entities.cfg names, but for KLUE-NER itself."""
+"""Write the corpora from which the entity models learn, besides KLUE-NER itself."""
 
 import argparse
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from fill_chat_templates import chat_sentences
 from known_names import lines
 from name_pools import NamePools, subclasses, swapped
 from nameless_text import NAME_LABELS, Nouns
 from sample_raw import sentences, shingles
-from teacher_text import ENCYCLOPEDIC, NEWS, TESTS, first_characters, most_like
 
 from spacy_crf_ko.formats import Record, write_records
 from spacy_crf_ko.training.corpora import read_corpus
 from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
 from spacy_crf_ko.training.swapping import swap_names
 
-CHARACTERS = {"wikipedia": 6e6, "reviews": 3e6, "dictionary": 2.5e6}
+TESTS = (
+    "klue-ner/dev.tsv",
+    "klue-dp/dev.tsv",
+    *(f"ud-korean-{name}/test.conllu" for name in ("gsd", "kaist", "ksl")),
+)
+NEWS = ("klue-dp/train.tsv", "ud-korean-gsd/train.conllu")
+ENCYCLOPEDIC = re.compile(r"[\u3400-\u9fff《〈]|\([ ,]*\)|1[0-8]\d\d년")
+CHARACTERS = {"wikipedia": 16e6, "reviews": 8e6, "dictionary": 5e6}
+SEEDS = {"klue": 7, "news": 3, "written": 30}  # how often reword.py starts from each sentence
 WORD_END = re.compile(r"[이가은는을를의에와과도]?\b")
 SWAPS = {"klue": 6, "written": 80, "nouns": 40, "headlines": 4}  # how often each sentence is made anew
+
+
+def test_shingles(data: Path) -> set[str]:
+    tests = [text for name in TESTS for text in sentences(data / name)]
+    tests += [line.split("\t")[-1] for line in lines(data / "krdict/test.tsv.gz")]
+    return {piece for text in tests for piece in shingles(text)}
+
+
+def most_like(texts: list[str], model_texts: list[str]) -> list[str]:
+    """Sorted by how much commoner the starts of their words are in `model_texts`."""
+    counts = [Counter(word[:2] for text in side for word in text.split()) for side in (model_texts, texts)]
+    scale = counts[1].total() / counts[0].total()
+    odds = {start: np.log((counts[0][start] + 1) * scale / (n + scale)) for start, n in counts[1].items()}
+    return sorted(texts, key=lambda text: -sum(odds[word[:2]] for word in text.split()) / (len(text) + 20))
+
+
+def first_characters(texts: list[str], room: float) -> list[str]:
+    return texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), room)]
 
 
 def raw_corpora(
     data: Path, gold: list[Record], nouns: Nouns, share: float
 ) -> Iterator[tuple[str, list[Record]]]:
     chance = random.Random(0)
-    tests = [text for name in TESTS for text in sentences(data / name)]
-    tests += [line.split("\t")[-1] for line in lines(data / "krdict/test.tsv.gz")]
-    forbidden = {
-        piece for text in [*tests, *sentences(data / "klue-ner/train.tsv")] for piece in shingles(text)
-    }
+    forbidden = test_shingles(data).union(*map(shingles, sentences(data / "klue-ner/train.tsv")))
 
     def read(*names: str) -> list[str]:
         texts = (" ".join(text.split()) for name in names for text in sentences(data / name))
@@ -51,16 +74,26 @@ def raw_corpora(
     news = [record.text for record in gold if record.text.endswith("다.")]
     wikipedia = most_like([text for text in read("raw/kowiki.txt.gz") if not ENCYCLOPEDIC.search(text)], news)
     reviews = read("raw/nsmc.txt.gz")
-    raw = some(wikipedia, CHARACTERS["wikipedia"])
-    raw += some(chance.sample(reviews, len(reviews)), CHARACTERS["reviews"])
-    raw += some(read(*NEWS, "raw/headlines.txt.gz", "raw/comments.txt.gz"))
-    yield "raw", [Record(text) for text in raw]
-
     examples = [line.split("\t")[-1] for line in lines(data / "krdict/train.tsv.gz")[1:]]
-    texts = some(chance.sample(examples, len(examples)), CHARACTERS["dictionary"]) + some(
-        read("raw/chat.txt.gz")
+    everyday = some(chance.sample(examples, len(examples)), CHARACTERS["dictionary"])
+    everyday += some(read("raw/chat.txt.gz"))
+    nameless = list(nouns.without_names(everyday))
+    yield "nameless", nameless
+    rest = sorted(set(everyday) - {record.text for record in nameless})
+    for name, texts in {
+        "wikipedia": some(wikipedia, CHARACTERS["wikipedia"]),
+        "reviews": some(chance.sample(reviews, len(reviews)), CHARACTERS["reviews"]),
+        "mixed": some(read(*NEWS, "raw/headlines.txt.gz", "raw/comments.txt.gz")) + rest,
+    }.items():
+        yield name, [Record(text) for text in texts]
+
+    written = [text for path in (MARKED_TEXT, NAMELESS_TEXT) for text in sentences(path)]
+    seeds = (
+        news * SEEDS["klue"]
+        + read(*NEWS, "raw/headlines.txt.gz") * SEEDS["news"]
+        + written * SEEDS["written"]
     )
-    yield "nameless", list(nouns.without_names(texts))
+    yield "seeds", [Record(text) for text in chance.sample(seeds, round(share * len(seeds)))]
 
 
 def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iterator[Record]:

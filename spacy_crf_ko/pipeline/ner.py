@@ -13,7 +13,6 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..crf.chain import Posterior
 from ..crf.chain_kernels import ALONE, GIVEN_PREVIOUS
 from ..crf.flat import Loss
 from ..errors import InputError
@@ -71,7 +70,6 @@ class CrfEntityRecognizer(ChainPipe):
         self.consistent_labels = frozenset(consistent_labels)
         self.replace_guesses = replace_guesses
         self.frozen_tags: list[int] = []  # columns that training leaves as they are
-        self.teacher: CrfEntityRecognizer | None = None  # with the same labels; see `record_loss`
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -112,7 +110,7 @@ class CrfEntityRecognizer(ChainPipe):
             if confidence >= self.threshold:
                 yield text, Mention(start, end, self.cfg["labels"][label], confidence, True)
 
-    def _rivals(self, units: Units, scores: Floats, floor: float) -> Iterator[tuple[int, Mention]]:
+    def likely_spans(self, units: Units, scores: Floats, floor: float) -> Iterator[tuple[int, Mention]]:
         """Every span that is at least so likely, on the best path or not."""
         spans = self.posterior(units, scores).likely_spans(self.tags, floor)
         texts = units.offsets.searchsorted([span.start for span in spans], "right") - 1
@@ -135,7 +133,7 @@ class CrfEntityRecognizer(ChainPipe):
         for first_text, first_unit, units in self.windows(draft.units):
             scores = self.constrained_scores(units, taken[first_unit:])
             if draft.rival_floor:
-                for text, rival in self._rivals(units, scores, draft.rival_floor):
+                for text, rival in self.likely_spans(units, scores, draft.rival_floor):
                     draft.rivals.setdefault(first_text + text, []).append(rival)
             path = self._decode(units, scores)
             for text, start, end, label, confidence in self._spans_on(path, units).tolist():
@@ -176,33 +174,23 @@ class CrfEntityRecognizer(ChainPipe):
         return self._loss_against(self.gold_tags(examples, units), units, scores)
 
     def record_loss(self, records: Sequence[Record], units: Units, scores: Floats) -> Loss:
-        """The loss on Records. What they leave unknown is learned from the `teacher`, if there is one."""
-        allowed = self.allowed_tags(records, units)
-        if self.teacher is None or np.count_nonzero(allowed) == len(units):
-            return self._loss_against(allowed, units, scores)
-        taught = np.where(allowed, self.teacher.emit(units), np.float32(-np.inf))
-        return self._loss_against(self.teacher.posterior(units, taught), units, scores)
+        return self._loss_against(self.allowed_tags(records, units), units, scores)
 
-    def _loss_against(self, gold: Bools | Posterior, units: Units, scores: Floats) -> Loss:
-        """The loss against the (N, K) tags that are allowed, or against a teacher's probabilities.
+    def _loss_against(self, gold: Bools, units: Units, scores: Floats) -> Loss:
+        """The loss against the (N, K) tags that are allowed.
 
         Missing an entity costs a second margin. Without it, unseen names are too often left out.
         """
-        chain, costed = self.chain(), scores.copy()
-        if isinstance(gold, Posterior):
-            costed[:, 0] += self.margin * (1 - gold.marginals[:, 0])
-            own = chain.posterior(costed + self.margin * (1 - gold.marginals), units.offsets)
-            d_scores = own.marginals - gold.marginals
-            edges = d_scores[units.offsets[:-1]].sum(0), d_scores[units.offsets[1:] - 1].sum(0)
-            d_transitions = own.transition_counts - gold.transition_counts
-            loss = Loss(float(np.abs(d_scores).sum()), d_scores, d_transitions, *edges)
-        else:
-            costed[~gold[:, 0], 0] += self.margin
-            loss = chain.loss(costed, units.offsets, gold, self.margin)
+        costed = scores.copy()
+        costed[~gold[:, 0], 0] += self.margin
+        return self.tied(self.chain().loss(costed, units.offsets, gold, self.margin))
+
+    def tied(self, loss: Loss) -> Loss:
+        """The loss without the gradients of frozen tags, and with a text's edges tied to the tag "O"."""
         if frozen := self.frozen_tags:
             loss.d_scores[:, frozen] = loss.d_transitions[np.ix_(frozen, frozen)] = 0
             loss.d_start[frozen] = loss.d_end[frozen] = 0
-        # A text's edge learns as one with "O", so a sentence scores the same alone and in a document.
+        # The tie makes a sentence score the same alone and in a document.
         loss.d_transitions[0] += loss.d_start
         loss.d_transitions[:, 0] += loss.d_end
         return loss._replace(d_start=loss.d_transitions[0], d_end=loss.d_transitions[:, 0])

@@ -19,6 +19,7 @@ from ..korean.analysis import analyse_all
 from ..pipeline.spacer import CrfSpacer
 from ..pipeline.transitions import Transitions
 from .examples import record_example
+from .lessons import Lesson, lesson_loss
 from .mixing import Corpus, Mixture
 from .raw_text import spacing_example
 
@@ -86,11 +87,16 @@ class Loop:
         A component with a `record_loss` method learns from Records without Docs, which take most of the time.
         """
         pipe = self.pipe
-        has_examples = any(isinstance(item, Example) for item in batch)
-        if has_examples or pipe.reads_docs or not hasattr(pipe, "record_loss"):
+        if lessons := sum(isinstance(item, Lesson) for item in batch):
+            if lessons < len(batch) or pipe.reads_docs:
+                raise InputError("Lessons need a stage of their own, and an emitter that reads no Docs.")
+        elif (
+            pipe.reads_docs or not hasattr(pipe, "record_loss") or any(isinstance(x, Example) for x in batch)
+        ):
             return pipe.update(list(self.examples(batch)), drop=dropout)[pipe.name]
+        get_loss = partial(lesson_loss, pipe) if lessons else pipe.record_loss
         units = Units.of(analyse_all([record.text for record in batch], pipe.binding))
-        return pipe.learn(units, partial(pipe.record_loss, batch), dropout)
+        return pipe.learn(units, partial(get_loss, batch), dropout)
 
     def run(self, stage: Stage) -> None:
         for _ in self.epochs(stage):
@@ -114,6 +120,7 @@ class Loop:
                     shim.learn_rate = rate * (1 - stage.decay * done / total)
                 loss += self.learn(batch, stage.dropout)
                 (pipe.model if stage.fixed_transitions else pipe).finish_update(optimizer)
+                optimizer.step_schedules()
                 done += len(batch)
             for shim, rate in zip(shims, rates, strict=True):
                 shim.learn_rate = rate

@@ -13,6 +13,7 @@ from thinc.api import fix_random_seed
 from ..emitters.features import feature_shims
 from .corpora import read_corpus, stream_corpus
 from .finishing import finish_pipeline
+from .lessons import SUFFIX, LessonFile
 from .loop import Loop, Stage
 from .mixing import Corpus
 
@@ -27,8 +28,7 @@ def train_recipe(
 ) -> Language:
     """Run the `[stages]` of a spaCy config in order, and return the pipeline.
 
-    A stage has the fields of `Stage`. It may also have `features`, the number to keep after it, in 8 bits,
-    and a `teacher_temperature`, to learn what is not annotated from the pipeline at `paths.teacher`.
+    A stage has the fields of `Stage`. It may also have `features`, the number to keep after it, in 8 bits.
     A corpus that is not in `corpora` is read from the file or folder of that name in `[paths]`. Three names
     are special, and optional: "initialize" gives the labels, in place of the first stage's corpora; "common"
     shows which features are common, in place of the stage's; and "dev" scores and calibrates.
@@ -41,7 +41,7 @@ def train_recipe(
     paths = {name: Path(path) for name, path in settings.get("paths", {}).items() if name in names and path}
     corpora = dict(corpora or {})
     for name in paths.keys() - corpora.keys():
-        corpora[name] = stream_corpus(paths[name]) if paths[name].is_dir() else read_corpus([paths[name]])
+        corpora[name] = _opened(paths[name])
 
     nlp = load_model_from_config(config, auto_fill=True)
     seed = nlp.config["system"]["seed"]
@@ -58,9 +58,6 @@ def train_recipe(
     dev = list(loop.mixture({"dev": 1})) if "dev" in corpora else []
     for name, fields in stages.items():
         features = fields.pop("features", None)
-        if temperature := fields.pop("teacher_temperature", None):
-            loop.pipe.teacher = load_model(settings["paths"]["teacher"], enable=component).get_pipe(component)
-            loop.pipe.teacher.cfg["temperature"] = temperature
         for epoch, loss in enumerate(loop.epochs(Stage(**fields)), 1):
             scores = loop.score(dev) if dev else {}
             shown = "".join(f"  {key} {100 * f:.2f}" for key, f in scores.items() if key.endswith("_f") and f)
@@ -70,7 +67,12 @@ def train_recipe(
                 loop.mixture({"common": 1} if "common" in corpora else fields["corpora"]), _COUNTED
             )
             finish_pipeline(nlp, list(loop.examples(dev)), loop.inputs(common), features)
-        loop.pipe.teacher = None
     if dev:
         nlp.meta["performance"] = loop.score(dev)
     return nlp
+
+
+def _opened(path: Path) -> Corpus:
+    if path.is_dir():
+        return stream_corpus(path)
+    return LessonFile(path) if path.suffix == SUFFIX else read_corpus([path])

@@ -8,6 +8,7 @@ import spacy_crf_ko
 from spacy_crf_ko.emitters.features import feature_shims
 from spacy_crf_ko.errors import InputError
 from spacy_crf_ko.formats import Entity, Record, read_records, write_records
+from spacy_crf_ko.training.lessons import Lesson, LessonFile, lesson_loss, teach, write_lessons
 from spacy_crf_ko.training.loop import Loop, Stage
 from spacy_crf_ko.training.mixing import Mixture, Stream
 from spacy_crf_ko.training.recipes import train_recipe
@@ -57,11 +58,10 @@ def test_a_mixture_reads_each_corpus_as_often_as_it_is_told_and_spreads_it_evenl
     assert 120 < sum(item >= 1000 for item in first[:275]) < 180
 
 
-def learner(records, teacher=None):
+def learner(records):
     nlp = spacy_crf_ko.blank()
     ner = nlp.add_pipe("crf_ner")
     ner.initialize(list, nlp=nlp, labels=["DT", "LC", "OG", "PS", "QT", "TI"])
-    ner.teacher = teacher
     return Loop(nlp, "crf_ner", {"all": records})
 
 
@@ -74,13 +74,48 @@ def test_records_give_the_loss_that_their_examples_give(sample):
         assert loop.learn(batch, 0) == pytest.approx(loop.learn(list(loop.examples(batch)), 0))
 
 
-def test_a_teacher_alone_teaches_raw_text(sample):
+def lessons_of(teacher, records):
+    return teach(teacher.pipe, records, [teacher.nlp.make_doc(record.text) for record in records])
+
+
+def test_a_teacher_alone_teaches_raw_text(sample, tmp_path):
     gold = read_records(sample / "ner-train.tsv")
     teacher = learner(gold)
     teacher.run(Stage({"all": 1}, 4))
-    student = learner([Record(record.text) for record in gold], teacher.pipe)
+    write_lessons(lessons_of(teacher, [Record(record.text) for record in gold]), tmp_path / "raw.lessons")
+    student = learner(LessonFile(tmp_path / "raw.lessons"))
     student.run(Stage({"all": 1}, 4))
     assert student.score(gold)["ents_f"] > 0.9
+
+
+def test_a_lesson_without_doubt_has_the_gradient_of_its_record(sample):
+    gold = read_records(sample / "ner-dev.tsv")
+    loop = learner(gold)
+    loop.run(Stage({"all": 1}))
+    units = loop.pipe.units([loop.nlp.make_doc(record.text) for record in gold])
+    scores = loop.pipe.emit(units)
+    found = lesson_loss(loop.pipe, lessons_of(loop, gold), units, scores)
+    for ours, exact in zip(found[1:], loop.pipe.record_loss(gold, units, scores)[1:], strict=True):
+        np.testing.assert_allclose(ours, exact, atol=1e-2)
+
+
+def test_a_model_has_next_to_nothing_to_learn_from_itself(sample):
+    loop = learner(read_records(sample / "ner-train.tsv"))
+    loop.run(Stage({"all": 1}, 4))
+    loop.pipe.margin, loop.pipe.cfg["temperature"] = 0.0, 1.0
+    unseen = read_records(sample / "ner-dev.tsv")
+    own = lessons_of(loop, [Record(record.text) for record in unseen])
+    units = loop.pipe.units([loop.nlp.make_doc(record.text) for record in unseen])
+    gradients = (
+        lesson_loss(loop.pipe, x, units, loop.pipe.emit(units)) for x in (own, lessons_of(loop, unseen))
+    )
+    from_itself, from_gold = (np.abs(loss.d_scores).max() for loss in gradients)
+    assert from_itself < 0.15 and from_gold > 0.9
+
+
+def test_lessons_are_not_mixed_with_records():
+    with pytest.raises(InputError, match="stage of their own"):
+        learner([]).learn([Lesson("비가 온다"), Record("비가 온다", [])], 0)
 
 
 def test_a_stream_that_is_used_up_is_refused():
