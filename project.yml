@@ -262,8 +262,9 @@ commands:
       - python scripts/entity_corpora.py --data "${vars.data}" --train work/ner-train.spacy --share ${vars.share} --output work/entities
       - python scripts/train_recipe.py scripts/wide_entities.cfg --output work/wide-ner
       - python -m spacy_crf_ko combine work/first-ner work/wide-ner --weight 0.33 --weight 0.6 --output work/entity-teacher
+      - python scripts/write_lessons.py work/ner-train.spacy work/entities --teacher work/entity-teacher --temperature 1.15 --output work/lessons
       - python scripts/train_recipe.py scripts/bundled_entities.cfg --output work/bundled-ner
-    deps: [scripts/wide_entities.cfg, scripts/bundled_entities.cfg, work/lexicon.bin, work/first-ner, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
+    deps: [scripts/wide_entities.cfg, scripts/bundled_entities.cfg, work/lexicon.bin, work/first-ner, corpus/genres-train.txt, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
     outputs: [work/bundled-ner]
 
   - name: bundle-things

@@ -3,52 +3,26 @@
 import argparse
 import random
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 from fill_chat_templates import chat_sentences
-from known_names import lines
+from known_names import CORPUS, lines
 from name_pools import NamePools, subclasses, swapped
 from nameless_text import NAME_LABELS, Nouns
 from sample_raw import sentences, shingles
+from teacher_text import ENCYCLOPEDIC, NEWS, first_characters, most_like, test_shingles
 
 from spacy_crf_ko.formats import Record, write_records
 from spacy_crf_ko.training.corpora import read_corpus
 from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
 from spacy_crf_ko.training.swapping import swap_names
 
-TESTS = (
-    "klue-ner/dev.tsv",
-    "klue-dp/dev.tsv",
-    *(f"ud-korean-{name}/test.conllu" for name in ("gsd", "kaist", "ksl")),
-)
-NEWS = ("klue-dp/train.tsv", "ud-korean-gsd/train.conllu")
-ENCYCLOPEDIC = re.compile(r"[\u3400-\u9fff《〈]|\([ ,]*\)|1[0-8]\d\d년")
-CHARACTERS = {"wikipedia": 16e6, "reviews": 8e6, "dictionary": 5e6}
-SEEDS = {"klue": 7, "news": 3, "written": 30}  # how often reword.py starts from each sentence
+CHARACTERS = {"wikipedia": 7e6, "reviews": 4.1e6, "dictionary": 5e6}
 WORD_END = re.compile(r"[이가은는을를의에와과도]?\b")
-SWAPS = {"klue": 6, "written": 80, "nouns": 40, "headlines": 4}  # how often each sentence is made anew
-
-
-def test_shingles(data: Path) -> set[str]:
-    tests = [text for name in TESTS for text in sentences(data / name)]
-    tests += [line.split("\t")[-1] for line in lines(data / "krdict/test.tsv.gz")]
-    return {piece for text in tests for piece in shingles(text)}
-
-
-def most_like(texts: list[str], model_texts: list[str]) -> list[str]:
-    """Sorted by how much commoner the starts of their words are in `model_texts`."""
-    counts = [Counter(word[:2] for text in side for word in text.split()) for side in (model_texts, texts)]
-    scale = counts[1].total() / counts[0].total()
-    odds = {start: np.log((counts[0][start] + 1) * scale / (n + scale)) for start, n in counts[1].items()}
-    return sorted(texts, key=lambda text: -sum(odds[word[:2]] for word in text.split()) / (len(text) + 20))
-
-
-def first_characters(texts: list[str], room: float) -> list[str]:
-    return texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), room)]
+# How often each sentence is made anew.
+SWAPS = {"klue": 6, "genres": 12, "written": 80, "nouns": 40, "headlines": 4}
 
 
 def raw_corpora(
@@ -87,14 +61,6 @@ def raw_corpora(
     }.items():
         yield name, [Record(text) for text in texts]
 
-    written = [text for path in (MARKED_TEXT, NAMELESS_TEXT) for text in sentences(path)]
-    seeds = (
-        news * SEEDS["klue"]
-        + read(*NEWS, "raw/headlines.txt.gz") * SEEDS["news"]
-        + written * SEEDS["written"]
-    )
-    yield "seeds", [Record(text) for text in chance.sample(seeds, round(share * len(seeds)))]
-
 
 def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iterator[Record]:
     """Texts with a company in the place of one noun, so that a listed name is trusted in any context."""
@@ -131,6 +97,10 @@ def made_corpora(
         "written",
         list(map(names_only, written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2])))),
     )
+    genres = read_corpus([CORPUS / "genres-train.txt"])
+    yield "genres", genres
+    renamed = [record for _ in times("genres") for record in swapped(genres, pools, {})]
+    yield "varied", renamed[::2] + list(nouns.swapped(renamed[1::2] + genres * 2))
     texts = [*sentences(data / "raw/headlines.txt.gz"), *(record.text for record in written + ordinary)]
     yield (
         "anywhere",

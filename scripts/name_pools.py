@@ -18,9 +18,12 @@ SURNAMES = "김이박최정강조윤장임한오서신권황안송전홍유고�
 KOREAN_NAME = re.compile(f"[{SURNAMES}][가-힣]{{2}}")
 # What may stand in the place of a name of each of konec's subclasses. A kind may be repeated for weight.
 STAND_INS = {
-    ("OG", "OGG_ECONOMY"): "company company listed listed famous famous famous brand new_company wordy legal",
+    (
+        "OG",
+        "OGG_ECONOMY",
+    ): "company company listed listed famous famous famous brand new_company new_foreign wordy legal",
     ("OG", "OGG_MEDIA"): "media media company",
-    ("OG", "OGG_SPORTS"): "team",
+    ("OG", "OGG_SPORTS"): "team team team new_foreign",
     ("OG", "OGG_EDUCATION"): "school",
     ("OG", "OGG_POLITICS"): "office office office body company famous",
     ("OG", "OGG_OTHERS"): "body body office company",
@@ -36,12 +39,17 @@ STAND_INS = {
     ("LC", "LC_OTHERS"): "station",
     ("LC", "AF_BUILDING"): "station",
 }
-SUBCLASSES = {  # of the well-known names, for sentences that konec lacks
+SUBCLASSES = {  # of the names in lists, for sentences that konec lacks
     "company": "OGG_ECONOMY",
     "media": "OGG_MEDIA",
     "team": "OGG_SPORTS",
     "office": "OGG_POLITICS",
     "body": "OGG_OTHERS",
+    "school": "OGG_EDUCATION",
+    "korean_place": "LCP_COUNTY",
+    "place": "LCP_CITY",
+    "station": "LC_OTHERS",
+    "country": "LCP_COUNTRY",
 }
 WORDY_OPENINGS = "한 두 세 네 새 참 온 늘 첫 더 큰 푸른 좋은 우리 모두"
 LEGAL_FORMS = ("(주){}", "(주){}", "㈜{}", "{}(주)", "{}㈜", "주식회사 {}", "{} 주식회사")
@@ -85,7 +93,8 @@ class NamePools:
             ]
             for kind, names in pools.items()
         }
-        self.subclasses = dict.fromkeys(self.pools["listed"], "OGG_ECONOMY")
+        self.subclasses = {name: SUBCLASSES[kind] for kind in SUBCLASSES for name in self.pools[kind]}
+        self.subclasses |= dict.fromkeys(self.pools["listed"], "OGG_ECONOMY")
         for kind, names in well_known().items():
             self.subclasses |= dict.fromkeys(names, SUBCLASSES.get(kind, ""))
             if kind == "company":
@@ -104,6 +113,8 @@ class NamePools:
             return self.random.choice(LEGAL_FORMS).format(self.draw("listed new_company"))
         if kind == "new_company":
             return invent_name(self.pools["listed"], self.random)
+        if kind == "new_foreign":
+            return invent_name(self.pools["company"], self.random)
         if kind == "wordy":  # companies name themselves with everyday words too
             return self.random.choice(WORDY_OPENINGS.split()) + self.random.choice(self.short_words)
         if kind == "like_particle":

@@ -15,9 +15,7 @@ from .networks import drop, similar_lengths
 from .pieces import Pieces, special_ids, windows
 from .torch_shim import TorchShim
 
-# Pieces a call. On a CPU: enough for full speed, and few enough to sort well and stay in the cache.
-# On a GPU each call has a fixed cost that outweighs padding.
-CPU_PIECES, GPU_PIECES = 1024, 16384
+PADDED_SIZE = 1024  # pieces a call: enough for full speed, few enough to sort well and stay in the cache
 
 
 class QuickDropout(nn.Dropout):
@@ -87,7 +85,7 @@ class EncoderShim(TorchShim):
         starts, stops, keep_starts, keep_stops = plan.T
         lengths = stops - starts + len(self.before) + len(self.after)
         vectors, kept_pieces = [], []
-        for group in similar_lengths(lengths, CPU_PIECES if self.device.type == "cpu" else GPU_PIECES):
+        for group in similar_lengths(lengths, PADDED_SIZE):
             mask = np.arange(lengths[group[0]]) < lengths[group, None]  # (B, T)
             padded = np.full(mask.shape, self.objects.tokenizer.pad_token_id or 0)
             padded[mask] = np.concatenate(

@@ -73,7 +73,7 @@ class CNN(nn.Module):
 class BiLSTM(nn.Module):
     """Residual layers of two LSTMs, one each way, each half as wide as the input."""
 
-    CPU_UNITS, GPU_UNITS = 8192, 65536  # a call, with padding
+    PADDED_SIZE = 8192
 
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
@@ -84,7 +84,7 @@ class BiLSTM(nn.Module):
     def forward(self, vectors: Tensor, offsets: Offsets, dropout: float) -> Tensor:
         """(N, width) -> (N, width)"""
         lengths = np.diff(offsets)
-        groups = list(similar_lengths(lengths, self.CPU_UNITS if vectors.is_cpu else self.GPU_UNITS))
+        groups = list(similar_lengths(lengths, self.PADDED_SIZE))
         for ahead, back in zip(self.forwards, self.backwards, strict=True):
             states = [
                 self._read(ahead, vectors, offsets[:-1], 1, lengths, groups),
@@ -119,8 +119,6 @@ def drop(vectors: Tensor, rate: float, training: bool) -> Tensor:
     cut = round(rate * 256)
     if not training or not cut:
         return vectors
-    if not vectors.is_cpu:
-        return F.dropout(vectors, rate)
     words = torch.empty(vectors.numel() // 8 + 1, dtype=torch.int64, device=vectors.device)
     noise = words.random_(-(2**63), None).view(torch.uint8)[: vectors.numel()].view(vectors.shape)
     return vectors * (noise >= cut).to(vectors.dtype).mul_(256 / (256 - cut))

@@ -32,7 +32,7 @@ def test_cnn_is_torchs_dilated_convolution_of_each_sequence():
 @pytest.mark.parametrize("padded_size", [10, 1000])
 def test_bilstm_is_torchs_bidirectional_lstm_of_each_sequence(padded_size):
     ours, vectors = BiLSTM(6, 1), torch.randn(33, 6)
-    ours.CPU_UNITS = padded_size
+    ours.PADDED_SIZE = padded_size
     theirs = torch.nn.LSTM(6, 3, bidirectional=True)
     backwards = {f"{name}_reverse": weight for name, weight in ours.backwards[0].state_dict().items()}
     theirs.load_state_dict(ours.forwards[0].state_dict() | backwards)
