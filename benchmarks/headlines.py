@@ -36,8 +36,9 @@ def main() -> None:
             for (_, name), d in zip(drawn, docs, strict=True)
         )
         print(f"Companies, {group}: {100 * found / len(drawn):.1f}%")
-    scores = evaluate(nlp, read_records(CORPUS / "names-dev.txt"))["entities"]
-    print(f"names-dev.txt: F1 {100 * scores['f']:.1f}")
+    for name in ("names-dev.txt", "genres-dev.txt"):
+        scores = evaluate(nlp, read_records(CORPUS / name))["entities"]
+        print(f"{name}: F1 {100 * scores['f']:.1f}")
 
 
 if __name__ == "__main__":
