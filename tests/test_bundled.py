@@ -72,9 +72,9 @@ def test_everyday_words_are_not_names(nlp):
 
 
 def test_a_sure_name_settles_its_other_mentions(nlp):
-    sure, unsure = "한빛소재(대표 김철수)는 신제품을 내놓았다.", "한빛소재 때문에 난리다."
+    sure, unsure = "누리온(대표 김철수)는 신제품을 내놓았다.", "누리온 때문에 난리다."
     assert not nlp(unsure).ents
-    assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == "한빛소재"] == ["OG", "OG"]
+    assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == "누리온"] == ["OG", "OG"]
 
 
 def test_hard_text_is_kept_and_does_not_depend_on_its_neighbours(nlp, hard_texts):

@@ -29,8 +29,9 @@ WENT = "수원/NNP 에/JKB 가/VV 았/EP 다/EF ./SF"
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch, nlp):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("spacy_crf_ko.bundled.open_pipeline", lambda *_: nlp)
+    # In this order, or a first import of the drafter would keep the stand-in for good.
     monkeypatch.setattr("spacy_crf_ko.jobs.drafter.open_pipeline", lambda *_: nlp)
+    monkeypatch.setattr("spacy_crf_ko.bundled.open_pipeline", lambda *_: nlp)
 
 
 def run(*arguments):
