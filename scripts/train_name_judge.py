@@ -31,8 +31,10 @@ from spacy_crf_ko.privacy.name_judge import (
     COMMON,
     FEATURES,
     FOREIGN,
+    GOODS,
     HEADWORD,
     SLOTS,
+    TITLE,
     WEIGHT_STEP,
     Judge,
     word_table,
@@ -47,6 +49,7 @@ CAST = re.compile(
     "(?<![가-힣])(?:민준|유민|승규|지수(?!가 [높낮오떨상하]|를 ))"
 )  # of the dictionary's examples
 THINGS = ("company", "brand", "product", "place")
+SHOPPING = ("goods", "food", "beauty", "wear", "ware", "talk", "brand")  # slots of privacy-words.txt
 THING_DEFINED = "(?:말한다|뜻한다|일종이다|음식이다|요리이다|도구이다|장치이다|물질이다|용어이다|식물이다)"
 EXPLAINS_PERSON = re.compile(r"[^.]*(?:\(\d{3,4} ?[~∼]|의 주인공\.)")  # the dictionary has a few people
 CALLS_BY_NAME = re.compile(r"^[^{]*\{G\}(?:\[아/야\]|\[이/\][는가도를네(]| ?[님씨])")  # 하늘이는 is no noun
@@ -70,8 +73,15 @@ class Words:
         listed = (word for slot in ("role", "field", "title", "called") for word in filler.words[slot])
         self.headwords.update(word for word in (*listed, *CUES) if re.fullmatch("[가-힣]{2,5}", word))
         self.nouns = [row[0] for row in rows if row[1] == "명사" and row[0] in self.headwords]
-        self.surnames = Counter(filler.words["surname"])
+        self.titles = {word for slot in ("title", "role", "kin", "address_as") for word in filler.words[slot]}
+        self.titles -= set("갑을부자처")  # each is far more often something else
+        self.goods = {word for slot in SHOPPING for word in filler.words[slot]}
+        written = [word for slot in (*SHOPPING[1:], "term") for word in filler.words[slot]]
+        self.headwords.update(written)
+        self.nouns += written
+        self.surnames = Counter(filler.words["surname"] + filler.words["rare_surname"])
         self.given = Counter(3 * filler.words["given"])
+        self.given.update(2 * filler.words["other_given"])
         self.foreign: Counter[str] = Counter()
         self.people, self.things, mononyms = set(), [], []
         self.brands = listed_companies(data)
@@ -106,6 +116,8 @@ class Words:
         facts.update({name: grade(n, 2, 5, 20) << 2 for name, n in self.given.items()})
         facts.update({name: FOREIGN for name, n in self.foreign.items() if n >= 3})
         facts.update({word: HEADWORD for word in self.headwords if not word.endswith("다")})
+        facts.update(dict.fromkeys(self.goods, GOODS))
+        facts.update(dict.fromkeys(self.titles, TITLE))
         facts = +facts
         for word, count in self.common.most_common():
             if count >= 4 and (word in facts or len(facts) < MOST_WORDS):
@@ -138,6 +150,8 @@ class FormFiller(Filler):
         ]
         self.words["given"] = 8 * self.words["given"] + [*words.given.elements()]
         self.words["X"] = 20 * self.words["X"] + [w for w in words.foreign if words.foreign[w] >= 3]
+        self.foreign = words.foreign
+        self.words["any_foreign"] = [word for word in words.foreign if word not in words.headwords]
         self.words["surname"] += 2 * [*words.surnames]
 
     def given_name(self) -> str:
@@ -170,17 +184,20 @@ class FormFiller(Filler):
         return re.sub(r"\{(\w+)\}", lambda match: self.word(match[1]), word)
 
     def renamed(self, record: Record) -> Record:
-        """With other Korean names of the same length and last sound, so that the particles still fit."""
+        """With other Korean or foreign names of the same length and last sound, so that particles fit."""
         text = record.text
         for start, end, label in record.entities or ():
-            old = text[start:end]
-            if label == "PS" and (CAST.match(old) or (len(old) == 3 and old[0] in self.words["surname"])):
-                while len(new := self.word("F" if len(old) == 3 else "G")) != len(old) or bool(
-                    last_consonant(new)
-                ) != bool(last_consonant(old)):
-                    pass
-                text = text[:start] + new + text[end:]
+            for word in re.compile(r"[가-힣]+").finditer(record.text, start, end) if label == "PS" else ():
+                text = text[: word.start()] + self.name_like(word[0]) + text[word.end() :]
         return Record(text, record.entities)
+
+    def name_like(self, old: str) -> str:
+        is_korean = CAST.match(old) or (len(old) == 3 and old[0] in self.words["surname"])
+        while is_korean or (old in self.foreign and len(old) < 6):
+            new = self.word("F" if len(old) == 3 else "G") if is_korean else self.pick("any_foreign")
+            if len(new) == len(old) and bool(last_consonant(new)) == bool(last_consonant(old)):
+                return new
+        return old
 
 
 def with_models_names(texts: list[str], words: Words) -> Iterator[Record]:
@@ -199,6 +216,9 @@ def training_text(data: Path, raw: Path, chat: Path, held_out: set[str]) -> tupl
     texts = raw.read_text("utf-8").splitlines()
     examples = [line.split("\t")[3] for line in lines(data / "krdict/train.tsv.gz")[1:]]
     filler = FormFiller(0)
+    for slot in (*SHOPPING[1:], "term", "other_given") if held_out else ():
+        # One model wrote these lists and the development text, which they fit better than a user's.
+        filler.words[slot] = filler.words[slot][::2]
     words = Words(data, texts + examples, filler)
     cast = [
         Record(t, [Entity(*m.span(), "PS") for m in CAST.finditer(t)]) for t in examples if CAST.search(t)
@@ -210,7 +230,7 @@ def training_text(data: Path, raw: Path, chat: Path, held_out: set[str]) -> tupl
     records = [record for record in records if not CAST.search(record.text)]
     filler.learn(words, [record.text for record in records if not record.entities])
     klue = [record for record in read_records(data / "klue-ner/train.tsv") if record.text not in held_out]
-    records += klue + [filler.renamed(r) for r in rng.sample(cast, 5000) + klue[::2]] + read_records(chat)
+    records += klue + [filler.renamed(r) for r in rng.sample(cast, 5000) + klue] + read_records(chat)
     filler.words["opening"] += 4 * filler.words["speaker"]
     templates = (CORPUS / "chat-templates.txt").read_text("utf-8").splitlines()
     templates += 4 * [template for template in templates if "{n}" in template]
@@ -283,7 +303,9 @@ def main(
     data: Annotated[Path, typer.Option(help="The corpus folder.")],
     raw: Annotated[Path, typer.Option(help="Sentences from sample_raw.py.")],
     chat: Annotated[Path, typer.Option(help="Chat from fill_chat_templates.py.")],
-    without: Annotated[Path | None, typer.Option(help="Sentences of KLUE-NER to leave out.")] = None,
+    without: Annotated[
+        Path | None, typer.Option(help="Sentences of KLUE-NER to leave out, with half of the listed words.")
+    ] = None,
     output: Path = name_judge.WEIGHTS,
 ) -> None:
     held_out = {record.text for record in read_corpus([without])} if without else set()

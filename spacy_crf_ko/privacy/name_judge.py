@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.compiling import int64, lean_kernel
+from ..kernels.tuple_hash import hashed
 from ..korean.analysis import (
     FIRST,
     FORM,
@@ -157,12 +158,6 @@ def _judge_spans(
 
 
 @lean_kernel
-def _mix(first: int, second: int) -> int:
-    value = (first * 0x2545F491 + second + 1) * 0x5BD1E995
-    return (value ^ (value >> 29)) & 0xFFFFFFFF
-
-
-@lean_kernel
 def _at(table: Table, unit: int, column: int) -> int:
     """A unit's attribute. Past the text's edge and at a line's end it is 0."""
     if unit < 0 or unit >= len(table) or table[unit, KIND] == BREAK:
@@ -184,13 +179,13 @@ def _neighbour(table: Table, unit: int, step: int) -> tuple[int, int, int, int, 
         if not glyph or _is_letter(table, unit):
             break
         if glyph != ord(" ") or not marks:
-            marks = glyph if marks <= ord(" ") else _mix(marks, glyph)
+            marks = glyph if marks <= ord(" ") else hashed((marks, glyph))
         unit += step
     one = two = three = _at(table, unit, GLYPH)
     if one and _is_letter(table, unit + step):
-        two = three = _mix(one, _at(table, unit + step, GLYPH))
+        two = three = hashed((one, _at(table, unit + step, GLYPH)))
         if _is_letter(table, unit + 2 * step):
-            three = _mix(two, _at(table, unit + 2 * step, GLYPH))
+            three = hashed((two, _at(table, unit + 2 * step, GLYPH)))
     return unit, marks, one, two, three
 
 
@@ -218,82 +213,82 @@ def _describe(
     longer = facts_of(words, codes, start, end + 1) if _is_letter(table, end) else -1
     tag, sense = int64(table[start, TAG]), int64(table[start, SENSE])
     last_tag, last_place = int64(table[last, TAG]), int64(table[last, PLACE])
-    reading = _mix(_mix(tag, sense), int64(table[start, LENGTH]))
+    reading = hashed((tag, sense, int64(table[start, LENGTH])))
     # A coarse class of the span, so that a neighbour can count differently beside a word and a rare string.
     is_named = (rest if size == 3 and surname else whole) & (GIVEN | FOREIGN) != 0
     sort = 8 * min(size, 4) + 4 * (whole & (COMMON | HEADWORD) > 1) + 2 * is_named + (surname != 0)
 
     left, left_marks, left1, left2, left3 = _neighbour(table, start - 1, -1)
     right, right_marks, right1, right2, right3 = _neighbour(table, end, 1)
-    before, after = _mix(left_marks, left2), _mix(right_marks, right2)
-    edges = _mix(left_marks if left1 else -1, right_marks if right1 else -1)
+    before, after = hashed((left_marks, left2)), hashed((right_marks, right2))
+    edges = hashed((left_marks if left1 else -1, right_marks if right1 else -1))
     is_closed = int64(table[last, TAIL] > 1)  # particles agree with a last consonant
-    particle = _mix(right_marks, _mix(right1, int64(right1 == right2)))
-    left_tag = _mix(left_marks, _at(table, left, TAG))
-    right_tag = _mix(right_marks, _mix(_at(table, right, TAG), _at(table, right, PLACE)))
+    particle = hashed((right_marks, right1, int64(right1 == right2)))
+    left_tag = hashed((left_marks, _at(table, left, TAG)))
+    right_tag = hashed((right_marks, _at(table, right, TAG), _at(table, right, PLACE)))
     inside = (
         sort,
-        _mix(size, first),
-        _mix(size, second),
-        _mix(size, final),
-        _mix(size, int64(codes[max(last - 1, start)])),
-        _mix(size, _mix(first, second)),
-        _mix(int64(codes[max(last - 1, start)]), final) if size > 1 else 0,
+        hashed((size, first)),
+        hashed((size, second)),
+        hashed((size, final)),
+        hashed((size, int64(codes[max(last - 1, start)]))),
+        hashed((size, first, second)),
+        hashed((int64(codes[max(last - 1, start)]), final)) if size > 1 else 0,
         hash_codes(codes, start, end),
-        _mix(size, whole),
-        _mix(size, _mix(surname, rest)),
-        _mix(size, _mix(stem, rest)),
-        _mix(size, _mix(whole, surname)),
-        _mix(size, _mix(stem & (COMMON | HEADWORD), final)),
-        _mix(sort, _mix(stem, longer)),
-        _mix(size, _mix(whole, longer)),
-        _mix(size, reading),
-        _mix(sort, _mix(reading, last_place)),
-        _mix(size, _mix(reading, _mix(last_tag, last_place))),
-        _mix(size, _mix(int64(table[last, FORM]), last_tag)),
-        _mix(size, int64(table[start, FORM])),
-        _mix(sort, _mix(last_tag, int64(table[last, SENSE]))),
-        _mix(sort, edges),
+        hashed((size, whole)),
+        hashed((size, surname, rest)),
+        hashed((size, stem, rest)),
+        hashed((size, whole, surname)),
+        hashed((size, stem & (COMMON | HEADWORD), final)),
+        hashed((sort, stem, longer)),
+        hashed((size, whole, longer)),
+        hashed((size, reading)),
+        hashed((sort, reading, last_place)),
+        hashed((size, reading, last_tag, last_place)),
+        hashed((size, int64(table[last, FORM]), last_tag)),
+        hashed((size, int64(table[start, FORM]))),
+        hashed((sort, last_tag, int64(table[last, SENSE]))),
+        hashed((sort, edges)),
     )
     around = (
-        _mix(left_marks, left1),
+        hashed((left_marks, left1)),
         before,
         left2,
         left3,
-        _mix(before, sort),
-        _mix(left2, size),
-        _mix(left_marks, sort),
+        hashed((before, sort)),
+        hashed((left2, size)),
+        hashed((left_marks, sort)),
         left_tag,
-        _mix(left_tag, sort),
-        _mix(_at(table, left, FORM), int64(left_marks != 0)),
-        _mix(_at(table, left, SENSE), _mix(left_marks, size)),
+        hashed((left_tag, sort)),
+        hashed((_at(table, left, FORM), int64(left_marks != 0))),
+        hashed((_at(table, left, SENSE), left_marks, size)),
         _next_word(table, left, -1) if left1 else 0,
-        _mix(right_marks, right1),
+        hashed((right_marks, right1)),
         after,
-        _mix(right_marks, right3),
-        _mix(after, size),
-        _mix(after, sort),
-        _mix(right2, int64(size == 1)),
-        _mix(right_marks, sort),
-        _mix(particle, is_closed),
-        _mix(particle, sort),
-        _mix(after, is_closed),
+        hashed((right_marks, right3)),
+        hashed((after, size)),
+        hashed((after, sort)),
+        hashed((right2, int64(size == 1))),
+        hashed((right_marks, sort)),
+        hashed((particle, is_closed)),
+        hashed((particle, sort)),
+        hashed((after, is_closed)),
         right_tag,
-        _mix(right_tag, sort),
-        _mix(_at(table, right, FORM), _mix(right_marks, int64(size == 1))),
-        _mix(_at(table, right, SENSE), _mix(right_marks, size)),
+        hashed((right_tag, sort)),
+        hashed((_at(table, right, FORM), right_marks, int64(size == 1))),
+        hashed((_at(table, right, SENSE), right_marks, size)),
         _next_word(table, right, 1) if right1 else 0,
-        _mix(particle, _next_word(table, right, 1) if right1 else 0),
+        hashed((particle, _next_word(table, right, 1) if right1 else 0)),
     )
     together = (
-        _mix(final, particle),
-        _mix(final, _mix(right_marks, int64(size))),
-        _mix(left2, particle),
-        _mix(left2, _mix(edges, size)),
-        _mix(left_tag, right_tag),
-        _mix(left1, after),
-        _mix(_mix(whole, size), particle),
-        _mix(_mix(reading, size), edges),
+        hashed((final, particle)),
+        hashed((final, right_marks, int64(size))),
+        hashed((left2, particle)),
+        hashed((left2, edges, size)),
+        hashed((left_tag, right_tag)),
+        hashed((left1, after)),
+        hashed((whole, size, particle)),
+        hashed((reading, size, edges)),
     )
     for number, value in enumerate(inside + around + together):
-        slots[number] = _mix(value, number) & (SLOTS - 1)
+        slots[number] = hashed((value, number)) & (SLOTS - 1)

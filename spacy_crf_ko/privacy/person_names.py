@@ -47,6 +47,10 @@ _LATIN_RUN = re.compile(
     rf"|[A-Za-z']{{1,15}}(?:-[A-Za-z]{{1,10}})?(?:(?:,? |/){_CAPITALISED}){{0,2}})(?![A-Za-z\d@])"
 )
 _AFTER_PERSON = re.compile(" ?(?:님|씨|선생|쌤|교수|박사|고객|매니저|[과차부팀]장|대리|이사|한테|에게|께)")
+_OF_PERSON = re.compile(
+    rf"{_AFTER_PERSON.pattern}|\W{{1,3}}(?:01\d|\d{{6}}-|인\)|서명|\d\d?[세)·]|[남여]\W)|입니다"
+)
+_COUNTED = re.compile(r"(?<=\d)[호동층번년월일시분개명원세회차]")  # the 호예요 of 1106호예요
 _OTHER_SCRIPT = re.compile(r"[一-龥]{2,4}|[a-z]{2,20}(?: [a-z]{2,20}){0,2}(?![ -~])")
 _SPACED_OUT = re.compile(
     r" [가-힣](?<=(?<![가-힣])[가-힣] .)(?: [가-힣])*(?=[^가-힣]|$|이?[요고]|입니|이?[에예]요)"
@@ -69,6 +73,7 @@ _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))
 _REST_OF_HANDLE = re.compile(r"[._]?[a-z\d][a-z\d._]{0,30}(?<!\.)")  # the .park of jiho.park
 _CUE_OPENINGS = {word[:2] for word in CUES}
 _AFTER_HEADING = re.compile(r"(?<=[^별]명 )[가-힣]{3}(?<![은는을를요다])(?![가-힣])")  # as in 환자명 최하랑
+_IN_HANDLE = re.compile(r"[a-z][_\d]")
 _SUFFIXES = "일비료액금률량권증서지처원자용성감력품"
 _GOES_ON = re.compile(r" ?[가-힣]|\(\d\d?[)·,세]|[○oO*]{2}|(?<=[一-龥]),")
 _NO_SURNAME = re.compile("[위현동상부](?! ?[씨모님군양])")  # 위 본인, 현 임차인, 동대표
@@ -154,13 +159,21 @@ def _is_cue(text: str, start: int, end: int) -> bool:
         return len(word) == 2 and text.startswith(("번호", "코드"), end) and is_ordinary(word)
     if ((cue := CUE.match(text, start)) and cue.end() > end) or (len(word) > 2 and word in CUES):
         return True
-    if word[-1] in "은는이가" and word[:-1] in CUES:
+    if word[-1] in "은는이가님" and word[:-1] in CUES:
         word = word[:-1]
     return word in CUES and not bundled_judge().facts(word) & GIVEN
 
 
-def _is_form_word(word: str) -> bool:
-    return _is_derived(word) or NO_VALUE.fullmatch(word) is not None
+def _is_form_word(text: str, start: int, end: int, probability: float) -> bool:
+    """Whether a guess is a word of forms. One that nobody is called needs a title or a number after it."""
+    word = text[start:end]
+    if probability < 0.5 and _COUNTED.match(text, start):
+        return True
+    if _is_derived(word):
+        facts = bundled_judge().facts
+        is_called = has_surname(word) and (facts(word[1:]) & GIVEN or facts(word[:2]) & COMMON < 2)
+        return probability < _LEADING or not (is_called or _OF_PERSON.match(text, end))
+    return probability < _LEADING and (word in ("이하", "양력", "음력") or bool(NO_VALUE.fullmatch(word)))
 
 
 def _is_derived(word: str) -> bool:
@@ -174,10 +187,15 @@ def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
     """Make one name of the words of a foreign one, and of a surname that is typed apart."""
     joined: list[Hit] = []
     for start, end, _, probability in hits:
-        if _is_cue(text, start, end) or (probability < _LEADING and _is_form_word(text[start:end])):
+        if _is_cue(text, start, end) or _is_form_word(text, start, end, probability):
             continue
-        if text[start].isascii() and (rest := _REST_OF_HANDLE.match(text, end)):
-            end = rest.end()
+        if text[start].isascii():
+            end = rest.end() if (rest := _REST_OF_HANDLE.match(text, end)) else end
+            if text.startswith(('":', "="), end):  # a key
+                continue
+            if _IN_HANDLE.search(text, start, end):
+                joined.append((start, end, "ID", probability))
+                continue
         if joined and text[joined[-1][1] : start] == " " and max(probability, joined[-1][3]) > _LEADING:
             first, last, _, earlier = joined[-1]
             if chances[last, HOLDS] > _LINKED or text[first:last] in _TWO_SYLLABLE_SURNAMES:
@@ -247,9 +265,9 @@ def _spaced_name(text: str, start: int, end: int, cued: Collection[int]) -> Iter
         if len(name) < size or not (has_surname(name) if size < 4 else given_name(name)):
             continue
         role = "".join(text[max(first - 9, 0) : first].split())
+        is_last = text[end : end + 1] in "\n,/(" and not facts(name[-1]) & TITLE
         is_asked = first in cued or any(
-            CUES.get(role[-n:]) in (NAME, ROLE) or (facts(role[-n:]) & TITLE and not facts(name[-1]) & TITLE)
-            for n in (2, 3, 4)
+            CUES.get(role[-n:]) in (NAME, ROLE) or (is_last and facts(role[-n:]) & TITLE) for n in (2, 3, 4)
         )
         is_whole = size == len(syllables) == 3 and _ENDS_FIELD.match(text, end)
         if (is_asked and (size > 2 or _ENDS_FIELD.match(text, end)) and name not in CUES) or (

@@ -18,24 +18,25 @@ _NEAR = 150  # characters within which other personal information makes a stray 
 _KIN = "[남여부모자녀처]|[남여][자성아]|배우자|본인|자녀|아들|딸|[장차][남녀]|[fm]"
 _ROSTER_NUMBER = (
     rf"(?![12]\d{{3}}(?:-[12]\d{{3}})?(?![-\d])|\d*000\b)(?!{DATE})(?:[a-z]{{1,2}}-?)?"
-    rf"(?:\d{{2,4}}-\d{{4,6}}|\d{{5,10}})"
+    rf"(?:\d{{2,4}}-\d{{4,6}}|\d{{5,10}}|(?<=[a-z]-)\d{{3,4}})"
 )
 _LONE_DATE = rf"{DATE}(?!일|\.? ?(?!생|[남여][자성])[가-힣]{{2}})"  # no word such as 입사 says what it is
 _OLD_DATE = (
     rf"(?: ?[님씨])?[ ,;|/()\"]{{1,4}}(?:(?:{_KIN})[ ,;|/)]{{1,3}})?"
-    rf"(?!20[1-9]\d\D|[12]\d\D)(?P<BIRTH>{_LONE_DATE})"
+    rf"(?!20[1-9]\d(?:\D|\d{{4}})|[12]\d\D)(?P<BIRTH>{_LONE_DATE})"
 )
 _PASSWORD = r"(?: / |, )(?P<SECRET>(?=[!-~]{0,30}[a-z])(?=[!-~]{0,30}[!#$*@])[!-+\--~]{6,40})"
 _PIN = r" / (?P<SECRET2>(?!19|20)\d{4})(?![-\w.,])"
 # What may follow a find, by its label. A group is named after its own label, with a 2 if that is taken.
 _FOLLOWING = {
     NAME: r" ?\((?P<PS>[一-龥]{2,5})(?=[),])"
-    rf"|(?: ?[가-힣]{{1,3}})? ?\((?:(?:{_KIN}|(?:만 ?)?\d\d?세)[ ,/]{{1,2}}){{0,2}}"
-    rf"(?!202[4-9]\D|20[3-9]\d\D)(?P<BIRTH2>{_LONE_DATE})|{_OLD_DATE}"
+    rf"|(?: ?[가-힣]{{1,3}})? ?\((?:관계:? ?)?(?:(?:{_KIN}|(?:만 ?)?\d\d?세)[ ,/]{{1,2}}){{0,2}}"
+    rf"(?!20(?:2[4-9]|[3-9]\d)(?:\D|\d{{4}}))(?P<BIRTH2>{_LONE_DATE})|{_OLD_DATE}"
     rf"|(?: ?님)? ?\((?:(?P<PHONE>(?!19|20)\d{{4}})|(?P<ID>{_ROSTER_NUMBER}))(?=[),])"
     r"|(?: ?님)?[ (]{1,2}(?P<ADDRESS>\d{3,4}호)",
     "PHONE": rf"{_OLD_DATE}|(?P<PHONE>o|~\d\d?|[/,] ?(?!19|20)\d{{3}}[1-9](?![ ,]?\d))(?![-.:\w])",
-    "CARD": r"[ ,/(]{1,3}(?P<SECRET>(?:0[1-9]|1[0-2])/[23]\d)(?![\d/])(?:[ ,/]{1,3}(?P<SECRET2>\d{3})\b)?",
+    "CARD": r"(?:[ ,/(]{1,3}| ?(?:이?고요?|에),? )(?P<SECRET>(?:0[1-9]"
+    r"|1[0-2])/[23]\d)(?![\d/])(?:[ ,/]{1,3}(?P<SECRET2>\d{3})\b)?",
     "ACCOUNT": r" \(?(?P<PS>(?![ㅋㅎㅠㅜㄷㄱ]{2}|ㄱㅅ|ㅇㅇㅇ)[ㄱ-ㅎ]{3})(?![ㄱ-ㅣ])",  # its holder's initials
     "ID": f"{_PASSWORD}|{_PIN}",
     "PASSPORT": _OLD_DATE,
@@ -91,7 +92,8 @@ _OF_THING = re.compile(
 )
 _NAMED_AFTER = re.compile(  # a few digits that the next word explains
     r"(?P<PLATE>(?!19|20)\d{4})(?:번? ?(?:차량|차주))|(?P<SECRET>\d{4,8}) ?인증 ?(?:번호|코드)"
-    r"|(?<![실관정제] )(?<![제실])(?P<ADDRESS>\d{3,4}호)(?= ?(?:맞|[요야]\b|예요|인데|사[는시]))"
+    r"|(?<![실관정제] )(?<![제실])(?P<ADDRESS>\d{3,4}호)(?= ?(?:맞|[요야]\b|예요|이에요|인데|사[는시]"
+    r"|[를에] 방문))"
 )
 _CONTACT = re.compile("친추|추가|연락|팔로|맞팔|디엠|검색|접속|로그인|가입|계정")
 

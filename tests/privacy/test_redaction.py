@@ -249,8 +249,8 @@ def test_development_documents_keep_their_figures():
             masked = redact(text)
             counts.update(items=len(items), left=sum(text[start:end] in masked for start, end, _ in items))
             counts.update(reviews=genre == "reviews", changed=genre == "reviews" and masked != text)
-    assert counts["left"] < 0.04 * counts["items"]
-    assert counts["changed"] < 0.12 * counts["reviews"]  # many name a brand or a foreign place
+    assert counts["left"] < 0.02 * counts["items"]
+    assert counts["changed"] < 0.07 * counts["reviews"]  # many name a brand or a foreign place
 
 
 def run(*arguments, **options):
