@@ -51,7 +51,7 @@ KOREAN = Schema.of(
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Units:
     """N units (characters or tokens) of B texts."""
 

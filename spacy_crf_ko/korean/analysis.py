@@ -1,6 +1,7 @@
 """A table with a row for each cleaned character of some texts, and MeCab's reading of it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
@@ -83,7 +84,8 @@ class Wrap(NamedTuple):
     is_in_word: bool  # else it stands for a space
 
 
-class Analysis(NamedTuple):
+@dataclass(slots=True)
+class Analysis:
     """Of B texts. START and END count from each text's own beginning."""
 
     texts: Sequence[str]

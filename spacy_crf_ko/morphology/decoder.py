@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -35,11 +34,6 @@ Joins = tuple[Floats, Floats, Floats]  # the scores of transitions, of a text's 
 _CACHED_READINGS = 50_000
 
 
-class Decoding(NamedTuple):
-    tokens: Tokens
-    path: Ints  # the nodes that `tokens.runs` count, and room to spare
-
-
 class Decoder:
     """Finds the best paths through a lattice, and reads their tokens. A subclass makes the lattice."""
 
@@ -60,15 +54,18 @@ class Decoder:
 
     def decode(
         self, analysis: Analysis, first: int, units: Units, nodes: Nodes, confident: bool = True
-    ) -> Decoding:
-        """`units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0."""
+    ) -> tuple[Tokens, Ints]:
+        """The tokens, and the path of nodes that their `runs` count, with room to spare.
+
+        `units` are of the texts from `first` on. Unless `confident`, the tokens' confidences are 0.
+        """
         texts = units.values, units.offsets, analysis.typed, analysis.bases[first:]
         path, found = np.empty(len(units.values) + 1, np.int32), _room(units)
         lattice = nodes.columns, nodes.scores, self.slots
         count = _best_tokens(texts, lattice, self._joins, self._sharpness * confident, path, found)
         if count < 0:
             raise NoPathError(-1 - count)
-        return Decoding(self._tokens(analysis.texts, first, units, nodes, path, found), path)
+        return self._tokens(analysis.texts, first, units, nodes, path, found), path
 
     def ranked(self, analysis: Analysis, nodes: Nodes, n: int) -> Iterator[tuple[Tokens, float]]:
         """The tokens and probability of each of the `n` best paths through one text."""

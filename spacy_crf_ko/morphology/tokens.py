@@ -1,6 +1,7 @@
 """From the best path to tokens, each with its reading."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -23,12 +24,12 @@ Texts = tuple[Table, Longs, Codes, Longs]  # the units and their offsets; the co
 TokenArrays = tuple[Longs, Longs, NDArray[np.float32]]  # the first fields of `Tokens`, with room to spare
 WHITESPACE_KEY, _HASHED = -1, 1 << 20
 SENTENCE_START, KEY, FIRST_STEP, END_STEP, TOKEN_ROWS = range(2, 7)  # rows of `Tokens.rows`
-_MORPHEMES = itemgetter(0)  # of a Reading
 _TAG = itemgetter(1)  # of a morpheme
 
 
-class Reading(NamedTuple):
-    """A token's analysis. An empty form or lemma stands for the token's own text."""
+@dataclass(slots=True, eq=False)  # hashed by identity, which is quick
+class Reading:
+    """An analysis that many tokens share. An empty form or lemma stands for the token's own text."""
 
     morphemes: tuple[Morpheme, ...]
     tag: str
@@ -52,7 +53,8 @@ class Path(NamedTuple):
     odds: Odds  # (R,) its probability
 
 
-class Tokens(NamedTuple):
+@dataclass(slots=True)
+class Tokens:
     """T tokens of B texts. They tile each text but for single spaces."""
 
     offsets: Longs  # (B + 1,)
@@ -72,7 +74,7 @@ class Tokens(NamedTuple):
 
     def packed(self, first: int, last: int) -> tuple[bytes, bytes, list[Any]]:
         """The bounds, confidences and morphemes of tokens first:last, as a Doc keeps them."""
-        morphemes = list(map(_MORPHEMES, self.readings[first:last]))
+        morphemes = [reading.morphemes for reading in self.readings[first:last]]
         bounds = self.rows[0, first:last].tobytes() + self.rows[1, first:last].tobytes()
         return bounds, self.confidences[first:last].tobytes(), morphemes
 
@@ -84,9 +86,9 @@ class Tokens(NamedTuple):
         offsets = np.zeros(texts + 1, np.int64)
         for first, part in parts:
             offsets[first + 1 : first + len(part.offsets)] += np.diff(part.offsets)
-        _, rows, confidences, readings = zip(*(part for _, part in parts), strict=True)
-        arrays = np.concatenate(rows, axis=1), np.concatenate(confidences)
-        return cls(offsets.cumsum(), *arrays, list(chain(*readings)))
+        rows = np.concatenate([part.rows for _, part in parts], axis=1)
+        confidences = np.concatenate([part.confidences for _, part in parts])
+        return cls(offsets.cumsum(), rows, confidences, list(chain(*(part.readings for _, part in parts))))
 
 
 def typed_form(text: str, rows: Table) -> str:

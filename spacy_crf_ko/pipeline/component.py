@@ -26,6 +26,7 @@ class DraftComponent(Pipe):
     name: str
     makes_tokens = False
     cuts_tokens = False  # whether it adds spans that tokens have to fit
+    error_handler = staticmethod(raise_error)  # spaCy's default, which it is slow to find missing
 
     @property
     def binding(self) -> str:

@@ -163,12 +163,23 @@ def read_results(docs: Sequence[Doc], binding: str) -> Draft:
     return draft
 
 
+class _PackedReadings(dict[Reading, bytes]):
+    """Each reading's row of `DocWriter._hashes`. Its strings join the vocab when it is first looked up."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self.vocab = vocab
+
+    def __missing__(self, reading: Reading) -> bytes:
+        add = self.vocab.strings.add
+        row = self[reading] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
+        return row
+
+
 class DocWriter:
     """Makes Docs say what a draft says. It remembers the string hashes of the readings that it has met."""
 
     def __init__(self) -> None:
-        # The vocab, whether it was in a memory zone, the hashes by `id` of a reading, and those readings.
-        self._cache: tuple[Vocab | None, bool, dict[int, bytes], list[Reading]] = (None, False, {}, [])
+        self._known: _PackedReadings | None = None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return DocWriter, ()
@@ -216,23 +227,12 @@ class DocWriter:
 
     def _hashes(self, vocab: Vocab, readings: list[Reading]) -> Hashes:
         """(T, 3) tag, part of speech and lemma, with 0 for a lemma that is the token's text."""
-        in_zone, add = vocab.in_memory_zone, vocab.strings.add  # type: ignore[attr-defined]
-        cached_for, was_in_zone, known, kept = self._cache
-        if vocab is not cached_for or in_zone != was_in_zone or len(known) > _CACHED_READINGS:
-            known, kept = {}, []
-            self._cache = vocab, in_zone, known, kept
-        if in_zone:  # strings that are added in a memory zone die with it, so each batch adds its own again
-            for reading in dict(zip(map(id, readings), readings, strict=True)).values():
-                add(reading.tag)
-                add(reading.lemma)
-
-        def hashed(reading: Reading) -> bytes:
-            kept.append(reading)  # or another object could come to have its id
-            known[id(reading)] = _PACKED.pack(add(reading.tag), POS_IDS[reading.pos], add(reading.lemma))
-            return known[id(reading)]
-
-        packed = [known.get(id(reading)) or hashed(reading) for reading in readings]
-        return np.frombuffer(bytearray().join(packed), np.uint64).reshape(-1, 3)
+        known = self._known
+        if vocab.in_memory_zone:  # type: ignore[attr-defined]
+            known = _PackedReadings(vocab)  # its strings die with the zone, so each batch adds its own again
+        elif known is None or known.vocab is not vocab or len(known) > _CACHED_READINGS:
+            known = self._known = _PackedReadings(vocab)
+        return np.frombuffer(bytearray().join(map(known.__getitem__, readings)), np.uint64).reshape(-1, 3)
 
 
 def add_entities(doc: Doc, text: str, found: Iterable[tuple[Any, ...]], rest_outside: bool = False) -> None:

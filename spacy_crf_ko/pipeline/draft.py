@@ -98,9 +98,10 @@ class Draft:
 
     def set_tokens(self, tokens: Tokens) -> None:
         """Take the tokens that a component cut from the units, and mark where sentences start."""
-        self.tokens = mend_split_words(self.analysis, tokens) if self.analysis.wraps else tokens
+        analysis = self.analysis
+        self.tokens = mend_split_words(analysis, tokens) if analysis.wraps else tokens
         if self.wants_sentences:
-            mark_sentences(self.analysis, self.tokens)
+            mark_sentences(analysis, self.tokens)
 
     def add_entities(self, text: int, found: Iterable[Mention]) -> None:
         """Add those of one text's disjoint entities that overlap none that it has."""

@@ -22,7 +22,6 @@ from ..features.table import Floats
 from ..features.units import Units
 from ..formats.user_words import UserWord, phrase_words, read_user_words
 from ..korean.spelling import Label
-from ..morphology.decoder import Decoding
 from ..morphology.dictionary import checked_word
 from ..morphology.inventory import Inventory, learn_inventory
 from ..morphology.matching import Spellings
@@ -166,9 +165,8 @@ class CrfMorphologizer(CrfPipe):
         decoder, analysis, edges, parts = self.decoder, draft.analysis, draft.edges(marks_names=True), []
         for first, start, window in self.windows(draft.units):
             nodes = self.candidates(window, edges[start : start + len(window.values)])
-            parts.append(
-                (first, decoder.decode(analysis, first, window, nodes, draft.wants_confidences).tokens)
-            )
+            tokens, _ = decoder.decode(analysis, first, window, nodes, draft.wants_confidences)
+            parts.append((first, tokens))
         draft.set_tokens(Tokens.join(parts, len(draft.texts)))
         if self._words:
             settle_user_words(draft, self._words)
@@ -193,19 +191,19 @@ class CrfMorphologizer(CrfPipe):
         analysis, units = draft.analysis, draft.units
         candidates = self.candidates(units, np.zeros(len(units), np.uint8))
 
-        def decode() -> Decoding:
+        def decode() -> tuple[Tokens, Ints]:
             self.refresh()
             return self.decoder.decode(analysis, 0, units, candidates)
 
-        decoding = decode()
-        path = decoding.path[: decoding.tokens.runs.max(initial=0)]
+        tokens, path = decode()
+        path = path[: tokens.runs.max(initial=0)]
         wanted = self._gold(examples, units)[candidates.starts[path]]
         wrong, unknown = (
             np.append(0, flags.cumsum()) for flags in (wanted != candidates.labels[path], wanted < 0)
         )
-        first, end = decoding.tokens.runs
+        first, end = tokens.runs
         judged = (unknown[first] == unknown[end]) & (first < end)
-        return lambda: (decode().tokens.confidences[judged], (wrong[first] == wrong[end])[judged])
+        return lambda: (decode()[0].confidences[judged], (wrong[first] == wrong[end])[judged])
 
     def saved_parts(self) -> dict[str, Callable[[], bytes]]:
         return super().saved_parts() | {"words": lambda: zlib.compress(srsly.msgpack_dumps(self.user_words))}

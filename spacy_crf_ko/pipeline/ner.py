@@ -142,8 +142,9 @@ class CrfEntityRecognizer(ChainPipe):
                     documents[text][0].append(guess)
                 elif confidence >= self.threshold:
                     entities[text].append(guess)
-            bounds = units.offsets.tolist() if documents else ()
-            for text, (first, last) in enumerate(pairwise(bounds), first_text):
+            if not documents:
+                continue
+            for text, (first, last) in enumerate(pairwise(units.offsets.tolist()), first_text):
                 if text in documents:
                     starts = np.empty(last - first, np.int64)
                     documents[text][1].extend(starts[: _doubts(path, units.values, first, starts)].tolist())

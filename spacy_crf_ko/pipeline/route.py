@@ -1,7 +1,8 @@
 """The one route from texts to a finished Draft."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from spacy.language import Language
 from spacy.util import raise_error
@@ -14,7 +15,8 @@ from .draft import Draft, Mention
 from .tokenizer import MecabTokenizer
 
 
-class Route(NamedTuple):
+@dataclass(slots=True)
+class Route:
     """The components at the head of a pipeline that can share one draft, with no Doc between them."""
 
     components: dict[str, DraftComponent]  # by name

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress, count, pairwise
 from operator import attrgetter
 
@@ -57,7 +58,7 @@ def _label_listed_names(draft: Draft, tokens: Tokens, words: Words) -> None:
             if readings[t].tag in _NAME_TAGS or (starts[t], ends[t]) in guessed:
                 word = words.get((draft.texts[text][starts[t] : ends[t]], "NNP"))
                 if word and word.label and word.weight >= 0 and not (word.is_literal or readings[t].label):
-                    readings[t] = readings[t]._replace(label=word.label, id=word.id)
+                    readings[t] = replace(readings[t], label=word.label, id=word.id)
 
 
 def _overlaps(entity: Mention, words: list[Mention], word_ends: list[int]) -> bool:

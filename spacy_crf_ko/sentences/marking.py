@@ -69,7 +69,7 @@ def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
     rows[:2] = bounds
     order = np.insert(np.arange(len(readings)), places, -1).tolist()
     readings.append(_WHITESPACE)
-    return tokens._replace(
+    return Tokens(
         offsets=offsets + texts.searchsorted(np.arange(len(offsets))),
         rows=np.ascontiguousarray(np.insert(tokens.rows, places, rows, axis=1)),
         confidences=np.insert(tokens.confidences, places, 1),

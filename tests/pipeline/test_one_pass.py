@@ -146,4 +146,5 @@ def test_a_pipeline_is_still_korean_when_pickled_or_saved(tmp_path):
 
 def test_a_batch_is_analysed_as_its_texts_are(texts):
     together, apart = analysis.analyse_all(texts), analysis.Analysis.join(list(map(analysis.analyse, texts)))
-    assert all((one == other).all() for one, other in zip(together[2:6], apart[2:6], strict=True))
+    for name in ("table", "offsets", "typed", "bases"):
+        assert (getattr(together, name) == getattr(apart, name)).all()
