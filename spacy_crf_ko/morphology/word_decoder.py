@@ -11,7 +11,7 @@ from ..kernels.compiling import kernel
 from ..korean.analysis import Offsets, Table
 from ..korean.conjugation import in_harmony
 from ..korean.spelling import Label
-from ..korean.tagset import Morpheme, conjugates
+from ..korean.tagset import conjugates
 from .decoder import Decoder
 from .dictionary import UserDictionary
 from .nodes import END_ROW, HEAD_ROW, NODE_ROWS, START_ROW, TAIL_ROW, Edges, Ints, Nodes
@@ -50,7 +50,6 @@ class WordDecoder(Decoder):
 
     def __init__(self, model: WordModel) -> None:
         self.model = model
-        self._morphemes: dict[int, tuple[Morpheme, ...]] = {}  # by entry: many tokens share a stem or a tail
         super().__init__(model.words.tags, UserDictionary({piece: {_ANY_ENDING} for piece in FUSED[1:]}))
 
     @cached_property
@@ -96,15 +95,11 @@ class WordDecoder(Decoder):
             count = _find_nodes(tuple(tables), table, units.offsets, edges, matches, columns, scores)
         return Nodes(columns, scores[:count])
 
-    def _morphemes_of(self, entry: int) -> tuple[Morpheme, ...]:
-        known = self._morphemes
-        return known.get(entry) or known.setdefault(entry, self.model.words.morphemes_of(entry))
-
     def spell_out(self, table: Table, text: str, run: list[list[int]]) -> Reading:
         words, entity, (node,) = self.model.words, ("", ""), run
         head, tail = node[HEAD_ROW], node[TAIL_ROW]
         if head < len(words.entries):
-            morphemes = self._morphemes_of(head)
+            morphemes = words.morphemes_of(head)
         else:
             label, *entity = self.dictionary.variants[head - len(words.entries)]  # type: ignore[assignment]
             morphemes = label.pieces[: 1 if tail else None]
@@ -113,7 +108,7 @@ class WordDecoder(Decoder):
             form = typed_form(text, table[node[START_ROW] // SLOTS : node[END_ROW] // SLOTS])
             morphemes = ((form, tag), *morphemes[1:])
         if tail:
-            (ending, ending_tag), *rest = self._morphemes_of(tail)
+            (ending, ending_tag), *rest = words.morphemes_of(tail)
             morphemes = (morphemes[0], (in_harmony(ending, form), ending_tag), *rest)
         return Reading.of(morphemes, *entity)
 
