@@ -71,6 +71,7 @@ _VIETNAMESE = re.compile(  # a surname, a middle name and one or two more syllab
 )
 _FIELD = re.compile(r"[가-힣]{1,7}(?: [가-힣]{1,7}){0,3}(?= ?(?:$|[\n,(/|]))")
 _REST_OF_HANDLE = re.compile(r"[._]?[a-z\d][a-z\d._]{0,30}(?<!\.)")  # the .park of jiho.park
+_LABEL_OR_TITLE = re.compile(r"(?i:[HCM][./]?P|Tel|Fax|Mob(?:ile)?|Phone|E-?mail|Dr|Mrs?|Ms|Prof)\.?")
 _CUE_OPENINGS = {word[:2] for word in CUES}
 _AFTER_HEADING = re.compile(r"(?<=[^별]명 )[가-힣]{3}(?<![은는을를요다])(?![가-힣])")  # as in 환자명 최하랑
 _IN_HANDLE = re.compile(r"[a-z][_\d]")
@@ -191,7 +192,8 @@ def _joined(text: str, hits: list[Hit], chances: Chances) -> list[Hit]:
             continue
         if text[start].isascii():
             end = rest.end() if (rest := _REST_OF_HANDLE.match(text, end)) else end
-            if text.startswith(('":', "="), end):  # a key
+            # The key of a key and value, what stands before a phone number, or a title.
+            if text.startswith(('":', "="), end) or _LABEL_OR_TITLE.fullmatch(text, start, end):
                 continue
             if _IN_HANDLE.search(text, start, end):
                 joined.append((start, end, "ID", probability))
