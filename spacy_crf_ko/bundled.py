@@ -70,6 +70,6 @@ def open_pipeline(name: str | Path | None, words: Iterable[str | Path] = (), **o
             raise InputError(f"{name}: not a pipeline's folder or package. {error}") from None
         cause = str(error).strip()
         raise InputError(f"{Path(name, 'config.cfg')}: truncated, or not this model's. {cause}") from error
-    for path in words:
-        component_of(nlp, "crf_morph").add_words(path)
+    for dictionary in words:
+        component_of(nlp, "crf_morph").add_words(dictionary)
     return nlp

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from spacy_crf_ko.crf import autograd
 from spacy_crf_ko.crf.flat import RankedPath
-from spacy_crf_ko.crf.lattice import Lattice, LatticePosterior, Scores
+from spacy_crf_ko.crf.lattice import Lattice, LatticePosterior
 from spacy_crf_ko.crf.layer import Constraints, Transitions, reduced
 from spacy_crf_ko.crf.torch_lattice import TorchLattice
+from spacy_crf_ko.kernels.arrays import Floats
 
 
 class LatticeCRF(Transitions):
@@ -87,8 +88,9 @@ class LatticeCRF(Transitions):
         return TorchLattice(lattice, scores.device).nbest(*inputs, n=n)
 
 
-def _arrays(*tensors: Tensor) -> Scores:
-    return Scores(*(tensor.numpy(force=True) for tensor in tensors))
+def _arrays(*tensors: Tensor) -> tuple[Floats, Floats, Floats, Floats]:
+    scores, transitions, start, end = (tensor.numpy(force=True) for tensor in tensors)
+    return scores, transitions, start, end
 
 
 class _LogPartition(torch.autograd.Function):
