@@ -30,9 +30,9 @@ HEADER = "header"  # the label of a line of headings
 _SERIAL = re.compile(r"[A-Za-z]{0,4}[-_]?\d+|[\da-f-]{32,36}")
 _SEPARATOR = re.compile("[\t,;|]")
 _MAY_BE_HEADER = re.compile(
-    r"[\n\r][^\n\t,;|:]{0,21}+[\t,;|](?:[^\n\r:@?!\d]++|\d{1,2}+(?!\d))*+(?:[\n\r]|$)"
+    r"[\n\r][^\n\t,;|:]{0,21}+[\t,;|](?>(?:[^\n\r:@?!\d]++|\d{1,2}+(?!\d))*)(?:[\n\r]|$)"
 )
-_CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *"(?:[^"]|"")*+" *|[^{mark}]*)') for mark in "\t,;|"}
+_CELLS = {mark: re.compile(rf'(?:^|[{mark}])( *"(?>(?:[^"]++|"")*)" *|[^{mark}]*)') for mark in "\t,;|"}
 # A key and its value, in JSON or in a log. The search is for the sign between them.
 _KEYED = re.compile(
     r'": ?(?:"([^"\n]{1,200})"|(\d+))|=(?<=[A-Za-z]=)(?:"([^"\n]{1,200})"|([^\s&;,"]{1,200}))'

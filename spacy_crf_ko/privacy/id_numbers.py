@@ -23,8 +23,8 @@ _DASH = re.compile(f"[{DASHES}]")
 # A stretch that may hold numbers. Patterns run on these alone, as most of a text is words.
 _DIGIT_LIKE = rf"[\d{HIDDEN}{SPOKEN}oOlI]"
 _STRETCH = re.compile(
-    rf"{_DIGIT_LIKE}(?:{_DIGIT_LIKE}|[-./,()_~|:+ ]{{1,3}}(?![-./,()_~|:+ ])|하나|둘|다시|에"
-    rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)|(?<=\d )[{PLATE_LETTERS}](?= ?\d{{4}})){{5,}}+"
+    rf"{_DIGIT_LIKE}(?>(?:{_DIGIT_LIKE}|[-./,()_~|:+ ]{{1,3}}(?![-./,()_~|:+ ])|하나|둘|다시|에"
+    rf"|(?<=\d)[A-Z{PLATE_LETTERS}](?= ?\d)|(?<=\d )[{PLATE_LETTERS}](?= ?\d{{4}})){{5,}})"
 )
 _HARMLESS = re.compile(  # a date, a time, an amount, a period or a few digits, often after the 일 of a word
     r"(?:사?[일이오][ :]{1,3})?(?:(?:19|20)\d\d(?:[-./] ?[0-3]?\d){2}\.?(?: \d\d?(?::\d\d){1,2})?"
@@ -36,7 +36,7 @@ _AFTER_NUMBER = re.compile(r"[ ,.|/()]{0,3}\D?")
 _LETTERS = re.compile(r"[^-\d ./,()_~|:+]")
 
 # A piece is never split. An identifier is one piece or several, with spaces or slashes between them.
-_PIECE = re.compile(r"(?:\+ ?|\((?=\+?\d{2,4}\))\+?)?\d++(?:(?:-{1,2}|\.|\)-?|\((?=\d{1,4}\)))\d++)*+")
+_PIECE = re.compile(r"(?:\+ ?|\((?=\+?\d{2,4}\))\+?)?\d++(?>(?:(?:-{1,2}|\.|\)-?|\((?=\d{1,4}\)))\d++)*)")
 _GAP = re.compile(r"\)? ?[-./_~]? ?")
 _DIGITS = re.compile(r"\d+")
 _MOST_PIECES, _LONGEST = 6, 32
@@ -120,7 +120,7 @@ _DISGUISED = re.compile(
     rf"|(?<![\d{HIDDEN}])(?<!\d[-./])(?P<starred>(?=[-\d ._]{{0,16}}[{HIDDEN}]{{2}})"
     rf"[\d{HIDDEN}]{{2,18}}+(?![-.]\d\d[-.]\d\d )"
     rf"(?:(?P<gap> ?- ?|[._ ])[\d{HIDDEN}]{{2,10}}+(?:(?P=gap)[\d{HIDDEN}]{{2,10}}+){{0,2}})?)"
-    rf"|(?<!\d)(?P<dictated>{_SAID}{{2,8}}+(?: ?(?:에|다시),? ?{_SAID}{{2,8}}+){{1,4}}"
+    rf"|(?<!\d)(?P<dictated>(?>{_SAID}{{2,8}})(?: ?(?:에|다시),? ?(?>{_SAID}{{2,8}})){{1,4}}"
     rf"|[{SPOKEN}](?:(?: ?(?:-|다시))? ?[{SPOKEN}]){{8,15}})"
 )
 _TO_DIGITS = str.maketrans(SPOKEN + "둘하" + HIDDEN, "001234566789" + "21" + "1" * len(HIDDEN), "나")

@@ -35,7 +35,7 @@ _DIRECTION = (
     r"|(?=[에인의과쯤만엔이]|부터|까지|보다)))"
     r"|(?P<later>(?:후|뒤)(?:(?![가-힣])|(?=[에인의쯤엔면]|부터|까지)))"
 )
-_TAIL = re.compile(f"(?: ?(?:{_LASTING}|만|쯤|반))*+(?: ?(?:{_DIRECTION}))?")
+_TAIL = re.compile(f"(?>(?: ?(?:{_LASTING}|만|쯤|반))*)(?: ?(?:{_DIRECTION}))?")
 _LASTS = re.compile(f" ?(?:{_LASTING})")
 _AFTER_LENGTH = re.compile(
     r"(?:[이을은도] | )?(?:걸[리린려렸릴립]|소요|지[나났]|(?<=이 )지난|넘|연장|단축|늘[어었렸]"
