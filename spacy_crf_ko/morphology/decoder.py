@@ -13,7 +13,6 @@ from ..features.units import Units
 from ..kernels.compiling import kernel
 from ..kernels.simd import LANES
 from ..korean.analysis import Analysis, Table
-from ..korean.tagset import SPACE_TAG, universal_pos
 from .dictionary import UserDictionary
 from .nodes import CONTINUING_ROW, END_ROW, LEFT_ROW, RIGHT_ROW, START_ROW, Ints, Nodes
 from .tokens import (
@@ -21,6 +20,7 @@ from .tokens import (
     FIRST_STEP,
     KEY,
     TOKEN_ROWS,
+    WHITESPACE,
     WHITESPACE_KEY,
     Path,
     Reading,
@@ -42,7 +42,7 @@ class Decoder:
     def __init__(self, tags: Sequence[str], dictionary: UserDictionary) -> None:
         self.dictionary = dictionary
         self._plain_readings = {key: Reading.of((("", tag),)) for key, tag in enumerate(tags)}
-        self._plain_readings[WHITESPACE_KEY] = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
+        self._plain_readings[WHITESPACE_KEY] = WHITESPACE
         self._readings = dict(self._plain_readings)
 
     def _set_joins(self, joins: Joins, temperature: float) -> None:

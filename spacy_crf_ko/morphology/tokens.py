@@ -15,7 +15,7 @@ from ..korean.analysis import CHAR, END, KIND, START, Table
 from ..korean.cleaning import BREAK, SYLLABLE
 from ..korean.hashing import Codes
 from ..korean.mecab_tokens import Bounds, whitespace_token_start
-from ..korean.tagset import Morpheme, conjugates, universal_pos
+from ..korean.tagset import SPACE_TAG, Morpheme, conjugates, universal_pos
 from .nodes import END_ROW, HEAD_ROW, PLAIN_TAG_ROW, START_ROW, TAIL_ROW, Ints
 
 Longs = NDArray[np.int64]
@@ -51,6 +51,9 @@ class Path(NamedTuple):
     nodes: Ints  # may have room to spare
     runs: Longs  # (R + 1 or more,) where each starts in `nodes`
     odds: Odds  # (R,) its probability
+
+
+WHITESPACE = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
 
 
 @dataclass(slots=True)

@@ -82,6 +82,10 @@ class WordMorphologizer(CrfMorphologizer):
     def width(self) -> int:
         return len(self.labels)
 
+    @property
+    def word_list(self) -> WordList:
+        return self.model.shims[0].words.words  # type: ignore[attr-defined]
+
     def _new_decoder(self) -> Any:
         decoder = WordDecoder(self.model.shims[0].words)  # type: ignore[attr-defined]
         decoder.refresh(self.cfg["temperature"])

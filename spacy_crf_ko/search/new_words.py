@@ -97,7 +97,7 @@ def find_words(nlp: Language, texts: Sequence[str], min_count: int = 5) -> list[
     listed = {entry.word.replace(" ", "") for morph in morphs for entry in morph.user_words}
     for morph in morphs:
         if isinstance(morph, WordMorphologizer):
-            listed |= morph.model.shims[0].words.words.dictionary_words()  # type: ignore[attr-defined]
+            listed |= morph.word_list.dictionary_words()
     candidates = {}
     for stem, candidate in _candidates(runs, min_count):
         if listed.isdisjoint((stem, stem + "다")) and not _in_dictionary(stem, candidate.is_verb, parse):

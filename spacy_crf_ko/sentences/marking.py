@@ -4,14 +4,12 @@ import numpy as np
 
 from ..kernels.compiling import kernel
 from ..korean.analysis import Analysis, Layout, Offsets, Table
-from ..korean.tagset import SPACE_TAG, universal_pos
-from ..morphology.tokens import SENTENCE_START, Longs, Reading, Tokens
+from ..morphology.tokens import SENTENCE_START, WHITESPACE, Longs, Reading, Tokens
 from .gaps import GAP, GAPS, NEW_LINE, ROLES, START, Roles, describe_gaps
 from .labeller import Arrays, best_labels, bundled_labeller
 from .tag_rules import mark_by_tags
 
 _GAP_COLUMNS = len(GAPS.columns)
-_WHITESPACE = Reading((), SPACE_TAG, universal_pos(SPACE_TAG), "")
 
 
 def mark_sentences(analysis: Analysis, tokens: Tokens) -> None:
@@ -68,7 +66,7 @@ def mend_split_words(analysis: Analysis, tokens: Tokens) -> Tokens:
     rows = np.zeros((len(tokens.rows), len(places)), np.int64)
     rows[:2] = bounds
     order = np.insert(np.arange(len(readings)), places, -1).tolist()
-    readings.append(_WHITESPACE)
+    readings.append(WHITESPACE)
     return Tokens(
         offsets=offsets + texts.searchsorted(np.arange(len(offsets))),
         rows=np.ascontiguousarray(np.insert(tokens.rows, places, rows, axis=1)),

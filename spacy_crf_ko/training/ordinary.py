@@ -18,6 +18,7 @@ from ..features.units import Units
 from ..formats import Entity, Record, read_records
 from ..korean.analysis import FIRST, LAST, analyse_all
 from ..korean.hashing import hash_text
+from ..morphology.word_list import morpheme_key
 from ..pipeline.draft import Draft
 from .cutting import cut_record
 from .mixing import Stream
@@ -61,9 +62,10 @@ class OrdinaryText:
     def __init__(self, records: Sequence[Record], names: Mapping[str, Sequence[str]]) -> None:
         self._names = names
         self._own = list(islice((part for record in records for part in cut_record(record)), _READ))
+        self._alike_clusters = _alike_clusters(self._own)
         self._texts = read_records(NAMELESS_TEXT) + read_records(MARKED_TEXT)
         self._bundled: dict[str, Any] = dict(load().pipeline)
-        self._words = self._bundled["crf_morph"].model.shims[0].words.words
+        self._words = self._bundled["crf_morph"].word_list
         self._nouns = sorted(set(_NOUN.findall(self._words.morphemes.decode())).difference(*names.values()))
         pairs = zip(self._texts, _noun_slots(self._texts), strict=True)
         self._frames = [(record, slots) for record, slots in pairs if len(slots) > 1]
@@ -101,7 +103,7 @@ class OrdinaryText:
         They teach that the subject and the spelling are enough, where the wording is not the user's.
         """
         chance, frames = random.Random(0), [frame for frame in self._frames if not frame[0].entities]
-        keys = np.array([hash_text(noun) ^ hash_text("NNG") for noun in self._nouns], np.uint32)
+        keys = np.array([morpheme_key((noun, "NNG")) for noun in self._nouns], np.uint32)
         on_topic = list(compress(self._nouns, self.topic.affinities_of(keys) >= _ON_TOPIC))
 
         def choose(_: str, entity: Entity) -> str:
@@ -140,9 +142,9 @@ class OrdinaryText:
 
     def _outside(self, records: list[Record]) -> list[Record]:
         """The records with their words marked as no entity, but for those like the user's entities."""
-        clusters, negatives = _alike_clusters(self._own), []
+        negatives = []
         for record, own in zip(records, _clusters(records), strict=True):
-            unknown = {i for i, cluster in own.items() if cluster in clusters}
+            unknown = {i for i, cluster in own.items() if cluster in self._alike_clusters}
             for start, end, label in record.entities or ():
                 (unknown.update if label in self._alike_labels else unknown.difference_update)(
                     range(start, end)
