@@ -79,10 +79,10 @@ class Tagger:
         self.features.table = WeightTable(len(TAGS) * copies)
 
     def emissions(self, batch: Batch, learning: bool = False) -> Tensor:
-        scores, keys = self.features.score_to_learn(batch.units, DROPOUT if learning else 0.0)
+        scores, learn = self.features.score_to_learn(batch.units, DROPOUT if learning else 0.0)
         flat = torch.from_numpy(scores).requires_grad_(learning)
         if learning:
-            flat.register_hook(lambda gradient: self.features.accumulate(keys, gradient.numpy()))
+            flat.register_hook(lambda gradient: learn(gradient.numpy()))
         rows = batch.mask.flatten().nonzero()[:, 0]
         return (
             flat.new_zeros(batch.mask.numel(), flat.shape[1])

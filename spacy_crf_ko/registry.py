@@ -37,11 +37,15 @@ def make_tokenizer_v2(
 
 @registry.architectures("spacy_crf_ko.Features.v1")
 def make_features(
-    templates: list[str], learn_rate: float = 0.1, evidence: float = 0.0, lexicon: str | None = None
+    templates: list[str],
+    learn_rate: float = 0.1,
+    evidence: float = 0.0,
+    lexicon: str | None = None,
+    network: dict[str, Any] | None = None,
 ) -> Model:
     from .emitters.features import build_features
 
-    return build_features(templates, learn_rate, evidence, lexicon)
+    return build_features(templates, learn_rate, evidence, lexicon, network)
 
 
 @registry.architectures("spacy_crf_ko.Words.v1")

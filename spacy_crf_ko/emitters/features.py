@@ -1,7 +1,7 @@
 """The linear emitter: a unit's scores are the sum of its features' weights."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,15 @@ from thinc.api import Model, Shim, to_numpy
 from ..errors import InputError
 from ..features.admission import Admission
 from ..features.lexicon import Lexicon
-from ..features.table import Floats, WeightTable
-from ..features.templates import Keys, Templates, parse_template
+from ..features.network import Network, Settings, read_settings
+from ..features.table import Floats, WeightTable, teaching
+from ..features.templates import Keys, Templates, drop_keys, parse_template
 from ..features.topic import Topic
 from ..features.units import KOREAN, Schema, Units
 
 NAME = "crf_features"
 BUNDLED = "bundled"  # names the lexicon of the bundled entity model
 _BUNDLED_EMITTER = Path(__file__).parents[1] / "model" / "crf_ner" / "model"
-_NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
 _lexicons: WeakValueDictionary[int, Lexicon] = WeakValueDictionary()
 
 
@@ -36,9 +36,10 @@ class FeatureShim(Shim):
         self.table = WeightTable(1)
         self.admission = Admission(evidence)
         self.lexicon: Lexicon | None = None
+        self.network: Network | None = None
         self.topic = Topic() if Topic.is_read_by(templates) else None
         self.shares_lexicon = False  # whether to save the bundled one by name: for the package's own files
-        self._compiled: Templates | None = None
+        self._compiled: dict[bool, Templates] = {}  # by whether they are the network's
         self._pending: list[tuple[Keys, Floats]] = []
 
     def described(self, units: Units) -> Units:
@@ -48,10 +49,12 @@ class FeatureShim(Shim):
         units = self.lexicon.describe(units)
         return self.topic.describe(units) if self.topic else units
 
-    def _templates_for(self, schema: Schema) -> Templates:
-        if self._compiled is None or self._compiled.schema is not schema:
-            self._compiled = Templates(self.templates, schema)
-        return self._compiled
+    def _templates_for(self, schema: Schema, network: Network | None = None) -> Templates:
+        compiled = self._compiled.get(network is not None)
+        if compiled is None or compiled.schema is not schema:
+            templates = network.settings.templates if network else self.templates
+            compiled = self._compiled[network is not None] = Templates(templates, schema)
+        return compiled
 
     def keys(self, units: Units, start: int, end: int) -> Keys:
         """(templates, end - start)"""
@@ -61,35 +64,53 @@ class FeatureShim(Shim):
     def score(self, units: Units) -> Floats:
         """(N, K)"""
         units = self.described(units)
-        return self.table.score_units(self._templates_for(units.schema), units.values)
+        scores = self.table.score_units(self._templates_for(units.schema), units.values)
+        if network := self.network:
+            network.correct(self._templates_for(units.schema, network), units.values, scores)
+        return scores
 
-    def score_to_learn(self, units: Units, dropout: float) -> tuple[Floats, Keys]:
-        """(N, K) scores under dropout, and the keys that gave them."""
-        keys = self.keys(units, 0, len(units))
-        if dropout:
-            draws = np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape)
-            keys *= draws >= round(dropout * 256)
-        return self.table.score(keys) / np.float32(1 - dropout), keys
+    def score_to_learn(self, units: Units, dropout: float) -> tuple[Floats, Callable[[Floats], None]]:
+        """(N, K) scores under dropout, and the function that takes their gradient."""
+        units = self.described(units)
+        keys = drop_keys(self.keys(units, 0, len(units)), dropout)
+        scores = self.table.score(keys) / np.float32(1 - dropout)
+        if network := self.network:
+            templates = self._templates_for(units.schema, network)
+            backprop_network = network.correct_to_learn(
+                templates, units.values, scores, dropout, self.admission
+            )
 
-    def accumulate(self, keys: Keys, gradients: Floats) -> None:
-        teaches = np.flatnonzero(np.abs(gradients).max(axis=1) > _NEGLIGIBLE)
-        keys, gradients = keys[:, teaches], gradients[teaches]
-        self._pending.append((self.admission.admitted(self.table.index, keys, gradients), gradients))
+        def backprop(d_scores: Floats) -> None:
+            taught = teaching(d_scores)
+            gradients = d_scores[taught]
+            self._pending.append(
+                (self.admission.admitted(self.table.index, keys[:, taught], gradients), gradients)
+            )
+            if network:
+                backprop_network(d_scores)
+
+        return scores, backprop
 
     def finish_update(self, optimizer: Any) -> None:
         if self._pending:
             keys, gradients = zip(*self._pending, strict=True)
             self._pending = []
             self.table.learn(np.concatenate(keys, axis=1), np.concatenate(gradients), self.learn_rate)
+        if self.network:
+            self.network.finish_update(self.learn_rate)
 
     def compact(self, batches: Iterable[Units], most: int, step: float) -> None:
         """Keep the `most` features that weigh most in this text, rounded to multiples of `step`."""
-        uses = np.zeros(self.table.index.size + 1, np.int64)
-        for units in batches:
-            uses += np.bincount(
-                self.table.index.find(self.keys(units, 0, len(units))).ravel(), minlength=len(uses)
-            )
+        network = self.network if self.network and not self.network.is_finished else None
+        uses, network_uses = self.table.uses(), (network or self).table.uses()
+        for units in map(self.described, batches):
+            uses += self.table.uses(self.keys(units, 0, len(units)))
+            if network:
+                templates = self._templates_for(units.schema, network)
+                network_uses += network.table.uses(templates.keys(units.values, 0, len(units)))
         self.table = self.table.compacted(uses, most, step)
+        if network:
+            network.table = network.table.compacted(network_uses, network.settings.features, step)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         """The table stays on the CPU."""
@@ -97,28 +118,35 @@ class FeatureShim(Shim):
     def to_bytes(self) -> bytes:
         lexicon = BUNDLED if self.shares_lexicon else self.lexicon and self.lexicon.to_dict()
         saved = {"templates": self.templates, "table": self.table.to_dict(), "lexicon": lexicon}
-        return srsly.msgpack_dumps(saved | ({"topic": self.topic.to_dict()} if self.topic else {}))
+        parts = {"topic": self.topic, "network": self.network}
+        return srsly.msgpack_dumps(saved | {name: part.to_dict() for name, part in parts.items() if part})
 
     def from_bytes(self, data: bytes) -> "FeatureShim":
         saved = srsly.msgpack_loads(data)
-        self.templates, self._compiled = list(saved["templates"]), None
+        self.templates, self._compiled = list(saved["templates"]), {}
         self.table = WeightTable.from_dict(saved["table"])
         self.topic = Topic.from_dict(saved["topic"]) if "topic" in saved else None
+        self.network = Network.from_dict(saved["network"]) if "network" in saved else None
         lexicon = saved.get("lexicon")
         self.lexicon = _bundled_lexicon() if lexicon == BUNDLED else lexicon and _shared(lexicon)
         return self
 
 
 def build_features(
-    templates: Sequence[str], learn_rate: float, evidence: float = 0.0, lexicon: str | None = None
+    templates: Sequence[str],
+    learn_rate: float,
+    evidence: float = 0.0,
+    lexicon: str | None = None,
+    network: Mapping[str, Any] | None = None,
 ) -> Model[Units, Floats]:
     """`lexicon` is read at initialisation. A saved model holds its own copy, and so loads without it."""
-    for template in templates:
+    settings = None if network is None else read_settings(network)
+    for template in [*templates, *(settings.templates if settings else ())]:
         parse_template(template)
     return Model(
         NAME,
         _forward,
-        init=partial(_initialize, lexicon),
+        init=partial(_initialize, lexicon, settings),
         dims={"nO": None},
         attrs={"dropout_rate": 0.0, "reads_docs": False, "resize_output": _resize},
         shims=[FeatureShim(templates, learn_rate, evidence)],
@@ -152,14 +180,20 @@ def _shared(saved: dict[str, Any]) -> Lexicon:
     return _lexicons.get(key) or _lexicons.setdefault(key, Lexicon.from_dict(saved))
 
 
-def _initialize(lexicon: str | None, model: Model, X: Units | None = None, Y: Any = None) -> None:
+def _initialize(
+    lexicon: str | None, network: Settings | None, model: Model, X: Units | None = None, Y: Any = None
+) -> None:
     shim = feature_shims(model)[0]
     shim.table = WeightTable(model.get_dim("nO"))
     shim.lexicon = None if lexicon is None else read_lexicon(lexicon)
+    shim.network = None if network is None else Network.new(network, shim.table.width)
 
 
 def _resize(model: Model, width: int) -> Model:
-    feature_shims(model)[0].table.widen(width)
+    shim = feature_shims(model)[0]
+    shim.table.widen(width)
+    if shim.network:
+        shim.network.widen(width)
     model.set_dim("nO", width, force=True)
     return model
 
@@ -167,12 +201,12 @@ def _resize(model: Model, width: int) -> Model:
 def _forward(model: Model, units: Units, is_train: bool) -> tuple[Floats, Callable[[Floats], Units]]:
     shim: Any = model.shims[0]
     if is_train:
-        scores, keys = shim.score_to_learn(units, model.attrs["dropout_rate"])
+        scores, learn = shim.score_to_learn(units, model.attrs["dropout_rate"])
     else:
-        scores, keys = shim.score(units), None
+        scores, learn = shim.score(units), None
 
     def backprop(d_scores: Floats) -> Units:
-        shim.accumulate(shim.keys(units, 0, len(units)) if keys is None else keys, to_numpy(d_scores))
+        (learn or shim.score_to_learn(units, 0.0)[1])(to_numpy(d_scores))
         return units
 
     return model.ops.asarray(scores), backprop  # type: ignore[return-value]

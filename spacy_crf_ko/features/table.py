@@ -13,11 +13,13 @@ from .templates import Keys, Program, Templates, write_keys
 
 Floats = NDArray[np.float32]
 
-_TILE = 120  # units whose keys are made at a time. A power of two would crowd them into a few cache sets.
+TILE = 120  # units whose keys are made at a time. A power of two would crowd them into a few cache sets.
+_NO_KEYS = np.zeros(0, np.uint64)
 _LAG = 2  # units between asking memory for something and using it
 _TURNS = 4  # rows of places that are reused; more than _LAG
 _PIECE = 1 << 16  # bytes
 _SETTLED = 4.0  # the squared gradient that a loaded weight is taken to have seen
+_NEGLIGIBLE = 0.02  # a unit whose gradient is all below this teaches nothing, and adds no features
 _DAMPING = 0.1  # added under AdaGrad's root, so that a tiny first gradient makes a small step
 
 
@@ -30,6 +32,11 @@ def _enlarged(array: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
     larger = aligned_zeros(rows, columns, array.dtype)
     larger[: len(array), : array.shape[1]] = array
     return larger
+
+
+def teaching(gradients: Floats) -> NDArray[np.int64]:
+    """The units that are worth learning from, by their (N, K) gradients."""
+    return np.flatnonzero(np.abs(gradients).max(axis=1) > _NEGLIGIBLE)
 
 
 class WeightTable:
@@ -52,7 +59,7 @@ class WeightTable:
     def score(self, keys: Keys) -> Floats:
         """Sum the weights of each unit's T keys: (T, N) keys give (N, width) scores."""
         scores = np.empty((keys.shape[1] + STRIP, self.width), np.float32)
-        _score(self.index.slots, self.weights, self.scale, keys, scores, 0)
+        sum_rows(self.index.slots, self.weights, self.scale, keys, scores, 0)
         return scores[:-STRIP]
 
     def score_units(self, templates: Templates, values: NDArray[np.uint32]) -> Floats:
@@ -90,6 +97,10 @@ class WeightTable:
         self._squares = _enlarged(self._thawed(), *shape)
         self.weights = _enlarged(self.weights, *shape)
         self.width = width
+
+    def uses(self, keys: Keys = _NO_KEYS) -> NDArray[np.int64]:
+        """How often each row occurs among the keys."""
+        return np.bincount(self.index.find(keys).ravel(), minlength=self.index.size + 1)
 
     def compacted(self, uses: NDArray[np.int64], most: int, step: float) -> "WeightTable":
         """The `most` features that matter most, in 8 bits. `uses` counts each row's occurrences."""
@@ -144,15 +155,17 @@ def write_scores(
     out: Floats,
 ) -> None:
     """Fill `out`, which has STRIP more rows than there are units, as a strip may run past the last."""
-    templates = Program(*program)
-    for first in range(0, len(values), _TILE):
-        keys = np.empty((len(templates.seeds), min(_TILE, len(values) - first)), np.uint64)
-        write_keys(values, first, templates, keys)
-        _score(slots, weights, scale, keys, out, first)
+    templates, units = Program(*program), np.empty(len(values), np.int64)
+    for unit in range(len(units)):
+        units[unit] = unit
+    for first in range(0, len(values), TILE):
+        keys = np.empty((len(templates.seeds), min(TILE, len(values) - first)), np.uint64)
+        write_keys(values, units[first:], templates, keys)
+        sum_rows(slots, weights, scale, keys, out, first)
 
 
 @kernel
-def _score(slots: Slots, weights: NDArray[Any], scale: float, keys: Keys, out: Floats, at: int) -> None:
+def sum_rows(slots: Slots, weights: NDArray[Any], scale: float, keys: Keys, out: Floats, at: int) -> None:
     """Write the keys' scores from row `at` on.
 
     While one unit's rows are summed, those of a later one are on their way, and the buckets of one later yet.

@@ -80,18 +80,30 @@ class Templates:
 
     def keys(self, values: NDArray[np.uint32], start: int, end: int) -> Keys:
         """Return the keys of the features of units start:end, as (templates, end - start)."""
-        keys = np.empty((len(self.seeds), end - start), np.uint64)
-        write_keys(values, start, self.program, keys)
+        return self.keys_at(values, np.arange(start, end))
+
+    def keys_at(self, values: NDArray[np.uint32], units: NDArray[np.int64]) -> Keys:
+        keys = np.empty((len(self.seeds), len(units)), np.uint64)
+        write_keys(values, units, self.program, keys)
         return keys
 
 
+def drop_keys(keys: Keys, dropout: float) -> Keys:
+    """Make that share of the keys 0, which no feature has."""
+    if dropout:
+        keys *= np.frombuffer(np.random.bytes(keys.size), np.uint8).reshape(keys.shape) >= round(
+            dropout * 256
+        )
+    return keys
+
+
 @kernel
-def write_keys(values: NDArray[np.uint32], start: int, program: Program, keys: Keys) -> None:
-    """Fill (templates, size) `keys` with the features of the units from `start` on."""
+def write_keys(values: NDArray[np.uint32], units: NDArray[np.int64], program: Program, keys: Keys) -> None:
+    """Fill (templates, size) `keys` with the features of the first `size` of the `units`."""
     (anchors, atoms, terms, seeds), size = program, keys.shape[1]
     rows = np.empty((len(anchors) + 1, size), np.int64)  # -1: past a break
     for j in range(size):
-        rows[0, j] = start + j
+        rows[0, j] = units[j]
     for a in range(len(anchors)):
         earlier, sign = anchors[a, _EARLIER_ANCHOR], anchors[a, _DIRECTION]
         link = np.uint64(anchors[a, _LINK_COLUMN])
