@@ -41,6 +41,8 @@ assets:
     url: ${vars.ud}/UD_Korean-KSL/0c7eee87dfaec694693ff1137f13ccead15bcaee/ko_ksl-ud-test.conllu
   - dest: assets/ud-korean-gsd/train.conllu
     url: ${vars.ud}/UD_Korean-GSD/925eec22693d37a922eb546c6a9500844d271d51/ko_gsd-ud-train.conllu
+  - dest: assets/ud-korean-gsd/dev.conllu
+    url: ${vars.ud}/UD_Korean-GSD/925eec22693d37a922eb546c6a9500844d271d51/ko_gsd-ud-dev.conllu
   - dest: assets/ud-korean-gsd/test.conllu
     url: ${vars.ud}/UD_Korean-GSD/925eec22693d37a922eb546c6a9500844d271d51/ko_gsd-ud-test.conllu
   - dest: assets/ud-korean-kaist/test.conllu
@@ -257,14 +259,14 @@ commands:
     outputs: [work/first-ner]
 
   - name: bundle-ner
-    help: Train the entity model on the probabilities of that one and a slow one, on swapped names and text without names.
+    help: Train the entity model's two parts on marked and swapped names, with that model's belief in the rest.
     script:
       - python scripts/entity_corpora.py --data "${vars.data}" --train work/ner-train.spacy --share ${vars.share} --output work/entities
-      - python scripts/train_recipe.py scripts/wide_entities.cfg --output work/wide-ner
-      - python -m spacy_crf_ko combine work/first-ner work/wide-ner --weight 0.33 --weight 0.6 --output work/entity-teacher
-      - python scripts/write_lessons.py work/ner-train.spacy work/entities --teacher work/entity-teacher --temperature 1.15 --output work/lessons
-      - python scripts/train_recipe.py scripts/bundled_entities.cfg --output work/bundled-ner
-    deps: [scripts/wide_entities.cfg, scripts/bundled_entities.cfg, work/lexicon.bin, work/first-ner, corpus/genres-train.txt, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
+      - python scripts/write_lessons.py work/ner-train.spacy work/entities --teacher work/first-ner --output work/lessons
+      - python scripts/train_recipe.py scripts/bundled_entities.cfg --output work/linear-ner
+      - python scripts/train_recipe.py scripts/bundled_network.cfg --output work/network-ner
+      - python scripts/add_network.py work/linear-ner work/network-ner --weight 0.8 --lead 3 --dev work/ner-valid.spacy --output work/bundled-ner
+    deps: [scripts/bundled_entities.cfg, scripts/bundled_network.cfg, work/lexicon.bin, work/first-ner, corpus/genres-train.txt, corpus/public-names.txt, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
     outputs: [work/bundled-ner]
 
   - name: bundle-things

@@ -1,7 +1,8 @@
-"""How many companies the entity model finds in invented headlines, and its F1 in genres that KLUE lacks."""
+"""How many companies the entity model finds in invented headlines, and its F1 on model-labelled text."""
 
 import csv
 import random
+import sys
 from pathlib import Path
 
 import peers
@@ -10,7 +11,11 @@ from spacy_crf_ko.bundled import open_pipeline
 from spacy_crf_ko.formats import read_records
 from spacy_crf_ko.report.evaluation import evaluate
 
-CORPUS = Path(__file__).parents[1] / "corpus"
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from known_names import CORPUS
+from marked_names import SOURCES, split
+
+WRITTEN = ("names", "genres", "headlines")
 
 
 def main() -> None:
@@ -36,9 +41,11 @@ def main() -> None:
             for (_, name), d in zip(drawn, docs, strict=True)
         )
         print(f"Companies, {group}: {100 * found / len(drawn):.1f}%")
-    for name in ("names-dev.txt", "genres-dev.txt"):
-        scores = evaluate(nlp, read_records(CORPUS / name))["entities"]
-        print(f"{name}: F1 {100 * scores['f']:.1f}")
+    sets = {f"{name}-dev.txt": read_records(CORPUS / f"{name}-dev.txt") for name in WRITTEN}
+    sets |= {f"Names in held-out {source}": split(args.data, source)[1] for source in SOURCES}
+    for name, records in sets.items():
+        scores = evaluate(nlp, records)["entities"]
+        print(f"{name}, {len(records):,} texts: F1 {100 * scores['f']:.1f}")
 
 
 if __name__ == "__main__":

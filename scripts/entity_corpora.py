@@ -1,4 +1,4 @@
-"""Write the corpora from which the entity models learn, besides KLUE-NER itself."""
+"""Write the corpora whose names are known, besides KLUE-NER itself, for the entity models to learn from."""
 
 import argparse
 import random
@@ -8,58 +8,44 @@ from itertools import chain
 from pathlib import Path
 
 from fill_chat_templates import chat_sentences
+from hanja_names import in_hanja
 from known_names import CORPUS, lines
+from marked_names import SOURCES, split
 from name_pools import NamePools, subclasses, swapped
 from nameless_text import NAME_LABELS, Nouns
 from sample_raw import sentences, shingles
-from teacher_text import ENCYCLOPEDIC, NEWS, first_characters, most_like, test_shingles
+from teacher_text import first_characters, test_shingles
 
 from spacy_crf_ko.formats import Record, write_records
 from spacy_crf_ko.training.corpora import read_corpus
 from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
 from spacy_crf_ko.training.swapping import swap_names
 
-CHARACTERS = {"wikipedia": 7e6, "reviews": 4.1e6, "dictionary": 5e6}
+EVERYDAY = 5e6  # characters in which to look for sentences without names
 WORD_END = re.compile(r"[이가은는을를의에와과도]?\b")
+COMPANIES = "famous famous listed company company namesake"  # kinds of names
+HEADLINE = 60  # characters in a text that might be one
 # How often each sentence is made anew.
-SWAPS = {"klue": 6, "genres": 12, "written": 80, "nouns": 40, "headlines": 4}
+SWAPS = {"klue": 6, "genres": 4, "written": 80, "nouns": 40, "anywhere": 12, "hanja": 4}
 
 
-def raw_corpora(
-    data: Path, gold: list[Record], nouns: Nouns, share: float
-) -> Iterator[tuple[str, list[Record]]]:
-    chance = random.Random(0)
-    forbidden = test_shingles(data).union(*map(shingles, sentences(data / "klue-ner/train.tsv")))
-
-    def read(*names: str) -> list[str]:
-        texts = (" ".join(text.split()) for name in names for text in sentences(data / name))
-        return [text for text in dict.fromkeys(texts) if 8 <= len(text) <= 160]
-
-    def some(texts: list[str], characters: float | None = None) -> list[str]:
-        """The first so many characters, or else all in random order, less any that resemble a test's."""
-        if characters is None:
-            texts, characters = chance.sample(texts, len(texts)), sum(map(len, texts))
-        return [
-            text
-            for text in first_characters(texts, share * characters)
-            if forbidden.isdisjoint(shingles(text))
-        ]
-
-    news = [record.text for record in gold if record.text.endswith("다.")]
-    wikipedia = most_like([text for text in read("raw/kowiki.txt.gz") if not ENCYCLOPEDIC.search(text)], news)
-    reviews = read("raw/nsmc.txt.gz")
+def everyday_texts(data: Path) -> list[str]:
+    """The dictionary's examples and chat."""
     examples = [line.split("\t")[-1] for line in lines(data / "krdict/train.tsv.gz")[1:]]
-    everyday = some(chance.sample(examples, len(examples)), CHARACTERS["dictionary"])
-    everyday += some(read("raw/chat.txt.gz"))
-    nameless = list(nouns.without_names(everyday))
-    yield "nameless", nameless
-    rest = sorted(set(everyday) - {record.text for record in nameless})
-    for name, texts in {
-        "wikipedia": some(wikipedia, CHARACTERS["wikipedia"]),
-        "reviews": some(chance.sample(reviews, len(reviews)), CHARACTERS["reviews"]),
-        "mixed": some(read(*NEWS, "raw/headlines.txt.gz", "raw/comments.txt.gz")) + rest,
+    texts = (" ".join(text.split()) for text in examples + sentences(data / "raw/chat.txt.gz"))
+    return [text for text in dict.fromkeys(texts) if len(text) >= 8]
+
+
+def public_corpora(data: Path, nouns: Nouns, share: float) -> Iterator[tuple[str, list[Record]]]:
+    # The validation data is cut from KLUE-NER's training file, so nothing may resemble that either.
+    forbidden = test_shingles(data).union(*map(shingles, sentences(data / "klue-ner/train.tsv")))
+    everyday = everyday_texts(data)
+    random.Random(0).shuffle(everyday)
+    for name, records in {
+        "nameless": nouns.without_names(first_characters(everyday, share * EVERYDAY)),
+        **{source: split(data, source)[0] for source in SOURCES},
     }.items():
-        yield name, [Record(text) for text in texts]
+        yield name, [record for record in records if forbidden.isdisjoint(shingles(record.text))]
 
 
 def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iterator[Record]:
@@ -69,9 +55,9 @@ def companies_anywhere(texts: list[str], nouns: Nouns, pools: NamePools) -> Iter
         slots = [
             s for s in slots if not text[s.start - 1 : s.start].isalnum() and WORD_END.match(text, s.end)
         ]
-        if slots and (name := pools.draw("famous famous listed company")) not in pools.common:
-            marked = Record(text, [pools.random.choice(slots)._replace(label="OG")], complete_labels=())
-            yield swap_names(marked, lambda *_, name=name: name)
+        if slots and (name := pools.draw(COMPANIES)) not in pools.common:
+            with_slot = Record(text, [pools.random.choice(slots)._replace(label="OG")], complete_labels=())
+            yield swap_names(with_slot, lambda *_, name=name: name)
 
 
 def names_only(record: Record) -> Record:
@@ -101,10 +87,13 @@ def made_corpora(
     yield "genres", genres
     renamed = [record for _ in times("genres") for record in swapped(genres, pools, {})]
     yield "varied", renamed[::2] + list(nouns.swapped(renamed[1::2] + genres * 2))
-    texts = [*sentences(data / "raw/headlines.txt.gz"), *(record.text for record in written + ordinary)]
+    headlines = split(data, "headlines")[0]
+    short = [record for record in gold + genres + headlines if len(record.text) < HEADLINE]
+    yield "hanja", [record for _ in times("hanja") for record in in_hanja(short, pools.random)]
+    texts = [record.text for record in headlines + written + ordinary]
     yield (
         "anywhere",
-        [record for _ in times("headlines") for record in companies_anywhere(texts, nouns, pools)],
+        [record for _ in times("anywhere") for record in companies_anywhere(texts, nouns, pools)],
     )
     yield "chat", list(map(names_only, chat_sentences(round(20_000 * share), seed=1)))
 
@@ -118,8 +107,10 @@ def main() -> None:
     args = options.parse_args()
 
     gold = read_corpus([args.train])
-    inputs = args.data, gold, Nouns(args.data, gold), args.share
-    for name, records in chain(raw_corpora(*inputs), made_corpora(*inputs)):
+    nouns = Nouns(args.data, gold)
+    for name, records in chain(
+        public_corpora(args.data, nouns, args.share), made_corpora(args.data, gold, nouns, args.share)
+    ):
         write_records(records, args.output / f"{name}.jsonl")
         print(f"{name}: {len(records):,} texts, {sum(len(r.text) for r in records):,} characters", flush=True)
 

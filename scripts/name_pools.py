@@ -11,6 +11,7 @@ from fill_chat_templates import Filler, held_out_names
 from known_names import CORPUS, articles, common_words, lines, listed_companies, well_known
 
 from spacy_crf_ko.formats import Entity, Record, read_records
+from spacy_crf_ko.korean.mecab import DEFAULT_BINDING, parser
 from spacy_crf_ko.training.swapping import invent_name, swap_names
 
 USABLE = re.compile(r"[가-힣A-Za-z][가-힣A-Za-z0-9&. -]{0,13}[가-힣A-Za-z]")
@@ -101,6 +102,10 @@ class NamePools:
                 self.pools["famous"] = names
             else:
                 self.pools["surname" if kind == "person" else kind][:0] = names
+        parse = parser(DEFAULT_BINDING)
+        # Companies that bear their founder's name, as Ford does, look like people to all but the lexicon.
+        companies = self.pools["famous"] + self.pools["company"]
+        self.pools["namesake"] = [name for name in companies if ",인명," in parse(name)]
         self._weights = {
             kind: list(accumulate((rank + len(names) / 30) ** -0.7 for rank in range(len(names))))
             for kind, names in self.pools.items()

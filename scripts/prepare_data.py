@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import srsly
+from marked_names import key, read_marks
+from sample_raw import line_parts
 
 from spacy_crf_ko.formats.atomic import atomic_path
 
@@ -61,8 +63,8 @@ def examples(downloads: Path, for_test: bool) -> Iterator[str]:
     yield row("word", "class", "kind", "text")
     for entry in entries(downloads):
         for sense in entry.get("의미", ()):
-            for key, kind in EXAMPLE_KINDS.items():
-                for text in map(row, sense.get(key, ())):
+            for field, kind in EXAMPLE_KINDS.items():
+                for text in map(row, sense.get(field, ())):
                     part = zlib.crc32(text.encode()) % PARTS
                     if (part == TEST and kind != "phrase") if for_test else part > LEFT_OUT:
                         yield row(entry["표제어"], entry.get("품사", ""), kind, text)
@@ -80,11 +82,14 @@ def articles(downloads: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def wikipedia(downloads: Path) -> Iterator[str]:
-    room = WIKIPEDIA_CHARACTERS
+    """Every tenth article, and any other paragraph with a sentence whose names are marked."""
+    room, marks = WIKIPEDIA_CHARACTERS, read_marks()
     for number, (_, paragraphs) in enumerate(articles(downloads)):
         if number % 10 == 0 and room > 0:
             room -= sum(map(len, paragraphs))
             yield from paragraphs
+        else:
+            yield from (text for text in paragraphs if any(key(part) in marks for part in line_parts(text)))
 
 
 def chat(downloads: Path) -> Iterable[str]:

@@ -17,12 +17,16 @@ def shingles(text: str) -> set[str]:
     return {letters[i : i + SHINGLE] for i in range(max(1, len(letters) - SHINGLE + 1))}
 
 
+def line_parts(line: str) -> list[str]:
+    """A review is kept whole, as its writer typed it; a paragraph is too long for that."""
+    return SENTENCE_GAP.split(line) if len(line) > 150 else [line]
+
+
 def sentences(path: Path) -> list[str]:
     if path.suffix != ".gz":
         return [record.text for record in read_records(path)]
     lines = gzip.decompress(path.read_bytes()).decode().splitlines()
-    # A review is kept whole, as its writer typed it; a paragraph is too long for that.
-    return [part for line in lines for part in (SENTENCE_GAP.split(line) if len(line) > 150 else [line])]
+    return [part for line in lines for part in line_parts(line)]
 
 
 def main() -> None:

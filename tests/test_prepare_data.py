@@ -3,17 +3,17 @@
 import gzip
 import io
 import re
-import runpy
 import tarfile
 from pathlib import Path
 
+import marked_names
+import prepare_data
 import pyarrow as pa
 import pytest
 import srsly
 from pyarrow import parquet
 
 ROOT = Path(__file__).parent.parent
-SCRIPT = runpy.run_path(str(ROOT / "scripts/prepare_data.py"))
 ASSETS = [asset["dest"].removeprefix("assets/") for asset in srsly.read_yaml(ROOT / "project.yml")["assets"]]
 SENTENCES = [f"책을 {count}권 샀다." for count in range(200)]
 SENSE = {"뜻풀이": "글을 묶은 것.", "용례.구": ["책 한 권"], "용례.문장": SENTENCES}
@@ -42,15 +42,15 @@ def download(path):
 
 def test_the_assets_become_corpora(tmp_path):
     with pytest.raises(SystemExit, match="assets --extra"):
-        SCRIPT["prepare"](tmp_path)
+        prepare_data.prepare(tmp_path)
     (tmp_path / "downloads").mkdir()
     for name in ASSETS:
         if name.startswith("downloads/"):
             download(tmp_path / name)
-    SCRIPT["prepare"](tmp_path)
+    prepare_data.prepare(tmp_path)
     made = {
         name: gzip.decompress((tmp_path / name).read_bytes()).decode().splitlines()
-        for name in SCRIPT["CORPORA"]
+        for name in prepare_data.CORPORA
     }
     assert made["raw/kowiki-leads.tsv.gz"] == ["수원\t수원은 도시이다."] * 3
     assert made["raw/kowiki.txt.gz"] == ["수원은 도시이다. 성이 있다.", "정조가 세웠다."]
@@ -62,8 +62,16 @@ def test_the_assets_become_corpora(tmp_path):
     assert len(train) > 10 * len(test) > 0
 
 
+def test_a_paragraph_with_marked_names_is_kept_from_any_article(tmp_path, monkeypatch):
+    for shard in range(3):
+        download(tmp_path / f"kowiki-{shard}.parquet")
+    monkeypatch.setattr(marked_names, "MARKS", tmp_path / "marks.txt")
+    marked_names.MARKS.write_text(f"{marked_names.key('정조가 세웠다.')} 0,2,PS\n")
+    assert list(prepare_data.wikipedia(tmp_path)) == ["수원은 도시이다. 성이 있다.", *["정조가 세웠다."] * 3]
+
+
 def test_every_corpus_that_a_script_names_is_downloaded_or_made():
     code = "".join(path.read_text("utf-8") for path in [ROOT / "project.yml", *ROOT.glob("scripts/*.*")])
     named = re.findall(r"\b(?:krdict|konec|names|raw|klue-\w+|ud-[\w-]+)/[\w-]+\.[\w.]*\w", code)
     assert len(set(named)) > 15
-    assert {name for name in named if "konec-" not in name} <= {*ASSETS, *SCRIPT["CORPORA"]}
+    assert {name for name in named if "konec-" not in name} <= {*ASSETS, *prepare_data.CORPORA}
