@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from fill_chat_templates import chat_sentences
-from hanja_names import in_hanja
+from hanja_names import in_hanja, with_plain_hanja
 from known_names import CORPUS, lines
 from marked_names import SOURCES, split
 from name_pools import NamePools, subclasses, swapped
@@ -89,7 +89,8 @@ def made_corpora(
     yield "varied", renamed[::2] + list(nouns.swapped(renamed[1::2] + genres * 2))
     headlines = split(data, "headlines")[0]
     short = [record for record in gold + genres + headlines if len(record.text) < HEADLINE]
-    yield "hanja", [record for _ in times("hanja") for record in in_hanja(short, pools.random)]
+    abridged = [record for _ in times("hanja") for record in in_hanja(short, pools.random)]
+    yield "hanja", abridged + list(with_plain_hanja(gold + genres + headlines + ordinary)) * 2
     texts = [record.text for record in headlines + written + ordinary]
     yield (
         "anywhere",

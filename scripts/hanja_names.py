@@ -14,6 +14,7 @@ COUNTRIES = (
     " 印인인도 加가캐나다 濠호호주 臺대대만 越월베트남 泰태태국 亞아아시아"
 )
 OFFICES = "靑청청와대 檢검검찰 警경경찰"
+DURING = re.compile(r"(?<=[가-힣] )중(?=\b|[이인에])")
 _COUNTRIES = {word[2:]: word[:2] for word in COUNTRIES.split()}
 _OFFICES = {word[2:]: word[:2] for word in OFFICES.split()}
 
@@ -36,3 +37,14 @@ def in_hanja(records: Iterable[Record], chance: random.Random) -> Iterator[Recor
             text += name + after
         if text != record.text:
             yield replace(record, text=text, entities=entities)
+
+
+def with_plain_hanja(records: Iterable[Record]) -> Iterator[Record]:
+    """Those that have 중 for "during" or "among" outside their entities, with 中 for it: it is no China."""
+    for record in records:
+        letters = list(record.text)
+        for place in (match.start() for match in DURING.finditer(record.text)):
+            if not any(start <= place < end for start, end, _ in record.entities or ()):
+                letters[place] = "中"
+        if (text := "".join(letters)) != record.text:
+            yield replace(record, text=text)

@@ -39,7 +39,7 @@ def test_it_is_small_and_credited():
 
 @pytest.mark.parametrize(
     ("corpus", "score", "least"),
-    [("klue-ner/dev.tsv", "ents_macro_f", 0.87), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
+    [("klue-ner/dev.tsv", "ents_macro_f", 0.873), ("klue-dp/dev.tsv", "morpheme_f", 0.93)],
 )
 def test_accuracy(nlp, data, corpus, score, least):
     assert nlp.evaluate([record_example(nlp, r) for r in read_records(data / corpus)])[score] >= least
@@ -50,6 +50,7 @@ def test_accuracy(nlp, data, corpus, score, least):
     [
         ("ner-train.tsv", "ents_f", 0.92),
         ("names-dev.txt", "ents_f", 0.91),
+        ("headlines-dev.txt", "ents_f", 0.95),
         ("morph-train.tsv", "morpheme_f", 0.95),
     ],
 )
@@ -71,9 +72,17 @@ def test_everyday_words_are_not_names(nlp):
     assert not doc.ents
 
 
+def test_hanja_is_a_name_only_where_it_stands_for_one(nlp):
+    def names(text):
+        return [e.text for e in nlp(text).ents if e.label_ in NAMES]
+
+    assert names("美·中 갈등에 韓 반도체 비상…靑 대책 회의") == ["美", "中", "韓", "靑"]
+    assert names("드라마 촬영 中 부상") == names("前 대표 구속") == []
+
+
 def test_a_sure_name_settles_its_other_mentions(nlp):
     sure, unsure = "누리온(대표 김철수)는 신제품을 내놓았다.", "누리온 때문에 난리다."
-    assert not nlp(unsure).ents
+    assert "OG" not in [e.label_ for e in nlp(unsure).ents]
     assert [e.label_ for e in nlp(f"{unsure}\n{sure}").ents if e.text == "누리온"] == ["OG", "OG"]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import spacy
 import torch
+from add_network import add_network
 
 import spacy_crf_ko
 from spacy_crf_ko.emitters.features import feature_shims
@@ -62,9 +63,9 @@ def test_its_gradients_are_torchs():
     np.testing.assert_allclose(d_outputs, outputs.grad, atol=1e-4)
 
 
-def trained(network):
+def trained(network, templates=TEMPLATES):
     np.random.seed(0)
-    model = {"@architectures": "spacy_crf_ko.Features.v1", "templates": TEMPLATES, "network": network}
+    model = {"@architectures": "spacy_crf_ko.Features.v1", "templates": templates, "network": network}
     nlp = spacy_crf_ko.blank()
     nlp.add_pipe("crf_ner", config={"model": model}).initialize(list, nlp=nlp, labels=["X"])
     loop = Loop(nlp, "crf_ner", {"all": PARITY})
@@ -88,6 +89,19 @@ def test_it_learns_what_linear_weights_cannot_and_keeps_it_once_finished(tmp_pat
     before = loop.pipe.emit(units)
     loop.pipe.add_label("Y")
     np.testing.assert_allclose(loop.pipe.emit(units), np.pad(before, ((0, 0), (0, 4))), atol=1e-5)
+
+
+def test_a_network_that_learned_apart_is_added_and_saved(tmp_path):
+    linear, donor = trained(None), trained({"templates": TEMPLATES, "width": 16, "lead": 1e9}, [])
+    units = linear.pipe.units([linear.nlp.make_doc(record.text) for record in PARITY])
+    scores, corrections = linear.pipe.emit(units), donor.pipe.emit(units)
+    is_open = scores.argmax(axis=1) != 0
+    assert 0 < is_open.mean() < 1
+    linear.nlp.config["stages"], donor.nlp.config["stages"] = {}, {}
+    add_network(linear.nlp, donor.nlp, 0.5, 0.0)
+    linear.nlp.to_disk(tmp_path)
+    joined = spacy.load(tmp_path).get_pipe("crf_ner").emit(units)
+    np.testing.assert_allclose(joined, scores + 0.5 * is_open[:, None] * corrections, atol=1e-4)
 
 
 @pytest.mark.parametrize("wrong", [{"width": 0}, {"templates": []}, {"depth": 2}, {"lead": "far"}])
