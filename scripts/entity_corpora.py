@@ -1,4 +1,4 @@
-"""Write the corpora whose names are known, besides KLUE-NER itself, for the entity models to learn from."""
+"""Write the corpora whose names are known, besides KLUE-NER itself, for the entity model to learn from."""
 
 import argparse
 import random

@@ -28,7 +28,6 @@ def loaded(teacher: Path, gpu_id: int) -> Language:
 def lessons(args: argparse.Namespace, records: list[Record]) -> list[Lesson]:
     nlp = loaded(args.teacher, args.gpu_id)
     ner: Any = nlp.get_pipe("crf_ner")
-    ner.cfg["temperature"] = args.temperature or ner.cfg["temperature"]
     return teach(ner, records, [nlp.make_doc(record.text) for record in records])
 
 
@@ -36,9 +35,6 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("corpora", type=Path, nargs="+", help="corpora, or folders of them")
     options.add_argument("--teacher", type=Path, required=True, help="an entity pipeline")
-    options.add_argument(
-        "--temperature", type=float, help="in place of the teacher's own; higher is less sure"
-    )
     options.add_argument("--gpu-id", type=int, default=-1)
     options.add_argument("--jobs", type=int, default=1, help="processes: one can't keep a GPU busy")
     options.add_argument("--output", type=Path, required=True, help="a folder")
