@@ -33,6 +33,7 @@ _LEAST_CHARACTERS, _ENOUGH_EPOCHS = 400_000, 10
 _LARGE_CORPUS, _EVIDENCE = 3_000_000, 2.0
 _THRESHOLD = 0.45  # of calibrated confidences: an entity that is less likely lowers F1
 _FEATURES = 500_000
+_RECALIBRATING = 200  # validation entities; fewer give worse confidences than a base already has
 # None of these reads a leaning, which was learned from KLUE's labels: the user's are their own.
 _TEMPLATES = """
     glyph[-1] char glyph[1] glyph[-2]+glyph[-1] glyph[-1]+glyph glyph+glyph[1] glyph[1]+glyph[2]
@@ -146,10 +147,12 @@ class Trainer:
             pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if tag == "O" or tag[2:] in unmarked]
         if own:
             train, dev = (_keeping(part, own, bool(unmarked)) for part in (train, dev))
-            loop = self._fit(
-                pipe, train, dev, {"swapped": self._swapped(train, self._names(pipe, train, dev))}
-            )
-            self._finish(loop, train, [record for record in dev if record.complete_labels is None], False)
+            more = {"swapped": self._swapped(train, self._names(pipe, train, dev))}
+            # Every text shares the transitions, so fitting them to this one would cost most elsewhere.
+            loop = self._fit(pipe, train, dev, more, fixed_transitions=True)
+            held_out = [record for record in dev if record.complete_labels is None]
+            is_few = sum(len(record.entities or ()) for record in held_out) < _RECALIBRATING
+            self._finish(loop, train, [] if is_few and pipe.cfg.get("platt") else held_out, False)
             self._list_words(pipe, self.words)
         pipe.frozen_tags = []
 
@@ -224,13 +227,21 @@ class Trainer:
         if name in errors:
             self.say(f"{name}: confidences calibrated, to an error of {errors[name]:.3f}")
 
-    def _fit(self, pipe: Any, train: list[Record], dev: list[Record], more: dict[str, Corpus]) -> Loop:
+    def _fit(
+        self,
+        pipe: Any,
+        train: list[Record],
+        dev: list[Record],
+        more: dict[str, Corpus],
+        fixed_transitions: bool = False,
+    ) -> Loop:
         """Train on the records and on `more` until the validation score stops rising."""
         is_ner = isinstance(pipe, CrfEntityRecognizer)
         config = Config().from_disk(CONFIGS / ("ner.cfg" if is_ner else "morph.cfg"), interpolate=False)
         parts = [part for record in train for part in cut_record(record)]
         loop = Loop(self.nlp, pipe.name, {"train": parts, **more}, self.seed, self.track)
         stage = Stage(dict.fromkeys(loop.corpora, 1), self.max_epochs, dropout=config["training"]["dropout"])
+        stage.fixed_transitions = fixed_transitions
         characters = sum(len(record.text) for record in parts)
         if characters > _LARGE_CORPUS:
             stage.evidence = _EVIDENCE

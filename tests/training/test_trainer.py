@@ -76,6 +76,16 @@ def test_adapting_a_label_of_the_base_keeps_its_scores_for_the_others():
     assert {tag[2:] for tag in np.array(ner.tags)[changed]} == {"TI"}
 
 
+def test_a_few_sentences_leave_the_bundled_model_good_on_other_text():
+    nlp, other = spacy_crf_ko.load(exclude=["crf_morph"]), read_records(CORPUS / "genres-dev.txt")
+    ner, before = nlp.get_pipe("crf_ner"), evaluate(nlp, other)["entities"]["f"]
+    transitions, calibration = ner.transitions.scores.copy(), (ner.cfg["temperature"], ner.cfg["platt"])
+    trained(TRAIN, nlp, DEV)
+    np.testing.assert_array_equal(ner.transitions.scores, transitions)
+    assert (ner.cfg["temperature"], ner.cfg["platt"]) == calibration
+    assert evaluate(nlp, other)["entities"]["f"] > before - 0.01
+
+
 def test_templates_and_a_list_teach_a_label_that_holds_up_on_other_text():
     chance, said = random.Random(0), []
     drugs = (CORPUS / "drugs-list.txt").read_text("utf-8").split()
