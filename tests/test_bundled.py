@@ -152,3 +152,23 @@ def test_a_memory_zone_leaves_nothing_behind(nlp, lines):
             assert [everything(doc) for doc in fresh.pipe(lines)] == expected
         assert len(fresh.vocab.strings) == sizes[1]
     assert [everything(doc) for doc in fresh.pipe(lines)] == expected
+
+
+def test_a_list_of_names_keeps_each_to_its_line(sample):
+    records = read_records(sample / "genres-dev.txt")
+    names = [record.text[start:end] for record in records for start, end, _ in record.entities]
+    doc = spacy_crf_ko.load(exclude=["crf_morph"], enable=["crf_ner", "crf_things"])("\n\n".join(names))
+    assert len(doc.ents) > 0.7 * len(names)
+    assert [span for span in [*doc.ents, *doc.spans["things"]] if "\n" in span.text] == []
+
+
+def test_a_label_that_is_added_is_not_found_until_it_is_learned(sample):
+    nlp = spacy_crf_ko.load(exclude=["crf_morph"])
+    nlp.get_pipe("crf_ner").add_label("FOOD")
+    texts = [record.text for record in read_records(sample / "genres-dev.txt")]
+    assert not any(entity.label_ == "FOOD" for doc in nlp.pipe(texts) for entity in doc.ents)
+    optimizer = nlp.resume_training()
+    example = spacy_crf_ko.make_example(nlp, "비빔밥을 먹었다.", [(0, 3, "FOOD")], complete_labels=["FOOD"])
+    for _ in range(20):
+        nlp.update([example], sgd=optimizer)
+    assert [(entity.text, entity.label_) for entity in nlp(example.text).ents] == [("비빔밥", "FOOD")]

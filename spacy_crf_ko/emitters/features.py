@@ -187,6 +187,8 @@ def _initialize(
     shim.table = WeightTable(model.get_dim("nO"))
     shim.lexicon = None if lexicon is None else read_lexicon(lexicon)
     shim.network = None if network is None else Network.new(network, shim.table.width)
+    if network and Topic.is_read_by(network.templates):
+        shim.topic = shim.topic or Topic()
 
 
 def _resize(model: Model, width: int) -> Model:

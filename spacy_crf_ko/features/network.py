@@ -44,6 +44,7 @@ class Network:
     def __init__(self, settings: Settings, table: WeightTable, outputs: Floats) -> None:
         self.settings, self.table = settings, table
         self._set_outputs(outputs)
+        self.is_frozen = False  # for training that must leave some tags alone, as all share the hidden layer
         self._pending: list[tuple[Keys, Floats, Floats]] = []
 
     @classmethod
@@ -84,7 +85,7 @@ class Network:
         scores[units] += np.maximum(sums, 0) @ outputs
 
         def backprop(d_scores: Floats) -> None:
-            if self.is_finished:
+            if self.is_finished or self.is_frozen:
                 return
             taught = teaching(d_scores[units])
             gradients, seen = d_scores[units[taught]], sums[taught]

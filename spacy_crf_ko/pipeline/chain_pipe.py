@@ -76,10 +76,13 @@ class ChainPipe(CrfPipe):
         is_trained = self.model.has_dim("nO")
         if is_trained and "resize_output" not in self.model.attrs:
             raise InputError(f"The trained emitter {self.model.name!r} can't take the new label {label!r}.")
+        known = len(self.tags)
         self.cfg["labels"].append(label)
         if is_trained:
             self.model.attrs["resize_output"](self.model, len(self.tags))
             self.transitions = self.transitions.resized(len(self.tags), len(self.tags))
+            # The new tags score 0, which would win wherever the trained ones all score less.
+            self.transitions.scores[:, known:-1] -= self.cfg["temperature"]
         self.refresh()
         return 1
 

@@ -21,7 +21,7 @@ from ..features.units import Units
 from ..formats.records import Entity, Record
 from ..kernels.arrays import Bools, Ints, Structs
 from ..kernels.compiling import inner_kernel, kernel
-from ..korean.analysis import CHAR_BACK, END, JOINED, KIND, START, Table
+from ..korean.analysis import CHAR_BACK, END, JOINED, KIND, LINE_END, START, Table
 from ..korean.cleaning import BREAK, LOWER, SYLLABLE
 from .base import require_same_text
 from .chain_pipe import ChainPipe
@@ -85,12 +85,13 @@ class CrfEntityRecognizer(ChainPipe):
         self.learn_labels(get_examples, labels)
         # Until calibration: a margin widens the scores, and about this much narrows them again.
         self.cfg.update(temperature=1 + self.margin / 2, platt=None)
+        self.cfg["within_lines"] = True  # until a gold entity runs over a line's end
         self.initialize_chain(get_examples(), nlp)
 
     def constrained_scores(self, units: Units, taken: Bools = _NO_FLAGS) -> Floats:
-        """(N, K) scores, -inf where a tag would cut a URL or touch one of the (N,) `taken` units."""
+        """(N, K) scores, -inf where a tag would cut a URL, join lines or touch the (N,) `taken` units."""
         scores = self.emit(units)
-        _forbid_edges(scores, units.values, taken, self.keep_whole)
+        _forbid_edges(scores, units.values, taken, self.keep_whole, bool(self.cfg.get("within_lines")))
         return scores
 
     def _spans_on(self, path: _Path, units: Units, calibrates: bool = True) -> Structs:
@@ -182,8 +183,10 @@ class CrfEntityRecognizer(ChainPipe):
 
         Missing an entity costs a second margin. Without it, unseen names are too often left out.
         """
-        costed = scores.copy()
-        costed[~gold[:, 0], 0] += self.margin
+        costed, inside = scores.copy(), ~gold[:, 0]
+        costed[inside, 0] += self.margin
+        if units.values[inside, LINE_END].any():
+            self.cfg["within_lines"] = False
         return self.tied(self.chain().loss(costed, units.offsets, gold, self.margin))
 
     def tied(self, loss: Loss) -> Loss:
@@ -257,11 +260,11 @@ def log_odds(probabilities: Any) -> Any:
 
 
 @inner_kernel
-def _forbid_edges(scores: Floats, table: Table, taken: Bools, keep_whole: bool) -> None:
+def _forbid_edges(scores: Floats, table: Table, taken: Bools, keep_whole: bool, within_lines: bool) -> None:
     """No entity begins or ends on whitespace, or inside what stays whole."""
     size = len(table)
     for i in range(size):
-        if len(taken) and taken[i]:
+        if (len(taken) and taken[i]) or (within_lines and table[i, LINE_END]):
             for tag in range(1, scores.shape[1]):
                 scores[i, tag] = -np.inf
         space = table[i, KIND] <= BREAK

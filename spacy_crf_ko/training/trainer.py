@@ -145,6 +145,9 @@ class Trainer:
         if unmarked := [label for label in pipe.labels if label not in own]:
             self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
             pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if tag == "O" or tag[2:] in unmarked]
+        for shim in feature_shims(pipe.model):
+            if shim.network:
+                shim.network.is_frozen = bool(unmarked)
         if own:
             train, dev = (_keeping(part, own, bool(unmarked)) for part in (train, dev))
             more = {"swapped": self._swapped(train, self._names(pipe, train, dev))}

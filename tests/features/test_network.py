@@ -19,6 +19,7 @@ from spacy_crf_ko.formats import Entity, Record
 from spacy_crf_ko.korean.analysis import analyse
 from spacy_crf_ko.training.finishing import finish_pipeline
 from spacy_crf_ko.training.loop import Loop, Stage
+from spacy_crf_ko.training.trainer import Trainer
 
 TEMPLATES = ["bias", "char[-1]", "char", "char[1]"]
 VALUES = analyse("삼성전자는 3월 5일에 수원에서 신제품을 공개했다. " * 15).table
@@ -89,6 +90,15 @@ def test_it_learns_what_linear_weights_cannot_and_keeps_it_once_finished(tmp_pat
     before = loop.pipe.emit(units)
     loop.pipe.add_label("Y")
     np.testing.assert_allclose(loop.pipe.emit(units), np.pad(before, ((0, 0), (0, 4))), atol=1e-5)
+
+
+def test_adapting_one_label_leaves_the_network_that_all_share():
+    loop = trained({"templates": TEMPLATES, "width": 16, "lead": 1e9})
+    loop.pipe.add_label("Y")
+    network = feature_shims(loop.pipe.model)[0].network
+    outputs = network.outputs.copy()
+    Trainer(loop.nlp, max_epochs=2).train([Record("가x나", [Entity(0, 1, "Y")])], [])
+    np.testing.assert_array_equal(network.outputs, outputs)
 
 
 def test_a_network_that_learned_apart_is_added_and_saved(tmp_path):

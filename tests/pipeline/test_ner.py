@@ -130,6 +130,19 @@ def test_earlier_entities_are_constraints(trained):
     assert (doc.ents[1].id_, doc.ents[1]._.confidence) == ("march", 1.0)
 
 
+@pytest.mark.parametrize("gap", ["\n", "\r\n", " \n\n"])
+def test_an_entity_joins_lines_only_if_one_in_training_did(gap):
+    nlp = train(spacy_crf_ko.blank(), steps=1)
+    ner, text = nlp.get_pipe("crf_ner"), f"수원{gap}부산"
+    ner.transitions.scores[:, ner.tags.index("I-LC")] = 50
+    ner.refresh()
+    assert [entity.text for entity in nlp("수원 부산").ents] == ["수원 부산"]
+    assert not any(entity.start_char < 2 < entity.end_char for entity in nlp(text).ents)
+    nlp.update([make_example(nlp, text, [(0, len(text), "LC")])])
+    nlp.from_bytes(nlp.to_bytes())
+    assert offsets(nlp(text)) == [(0, len(text), "LC")]
+
+
 def test_a_stock_listener_works_after_a_recut():
     nlp = spacy.blank("ko", config=SPACE_TOKENIZER)
     nlp.add_pipe("tok2vec")
