@@ -266,7 +266,7 @@ commands:
       - python scripts/train_recipe.py scripts/bundled_entities.cfg --output work/linear-ner
       - python scripts/train_recipe.py scripts/bundled_network.cfg --output work/network-ner
       - python scripts/add_network.py work/linear-ner work/network-ner --weight 0.6 --lead 1 --dev work/ner-valid.spacy --output work/bundled-ner
-    deps: [scripts/bundled_entities.cfg, scripts/bundled_network.cfg, work/lexicon.bin, work/first-ner, corpus/genres-train.txt, corpus/public-names.txt, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
+    deps: [scripts/bundled_entities.cfg, scripts/bundled_network.cfg, work/lexicon.bin, work/first-ner, corpus/genres-train.txt, corpus/public-names.txt, spacy_crf_ko/training/genres-text.txt, spacy_crf_ko/training/marked-text.txt, spacy_crf_ko/training/ordinary-text.txt]
     outputs: [work/bundled-ner]
 
   - name: bundle-things

@@ -18,7 +18,7 @@ from teacher_text import first_characters, test_shingles
 
 from spacy_crf_ko.formats import Record, write_records
 from spacy_crf_ko.training.corpora import read_corpus
-from spacy_crf_ko.training.ordinary import MARKED_TEXT, NAMELESS_TEXT
+from spacy_crf_ko.training.ordinary import GENRES_TEXT, MARKED_TEXT, NAMELESS_TEXT
 from spacy_crf_ko.training.swapping import swap_names
 
 EVERYDAY = 5e6  # characters in which to look for sentences without names
@@ -83,7 +83,7 @@ def made_corpora(
         "written",
         list(map(names_only, written * 8 + news_like[::2] + list(nouns.swapped(news_like[1::2])))),
     )
-    genres = read_corpus([CORPUS / "genres-train.txt"])
+    genres = read_corpus([CORPUS / "genres-train.txt", GENRES_TEXT])
     yield "genres", genres
     renamed = [record for _ in times("genres") for record in swapped(genres, pools, {})]
     yield "varied", renamed[::2] + list(nouns.swapped(renamed[1::2] + genres * 2))

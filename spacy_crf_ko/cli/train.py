@@ -91,7 +91,9 @@ def train(
         records, validation = split_validation(records)
     note(f"{summarize(records, validation)}\n")
 
-    trainer = Trainer(nlp, max_epochs, seed, complete, say=note, track=_with_progress, words=listed)
+    trainer = Trainer(
+        nlp, max_epochs, seed, complete, say=note, track=_with_progress, words=listed, learns_dev=not dev
+    )
     scores = trainer.train(records, validation)
     nlp.meta["training"]["command"] = shlex.join(["spacy-crf-ko", *sys.argv[1:]])
     nlp.config["paths"].update(train=str(data[0]), dev=str(dev[0]) if dev else None)

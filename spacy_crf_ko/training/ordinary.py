@@ -24,13 +24,16 @@ from .cutting import cut_record
 from .mixing import Stream
 from .swapping import invent_name, swap_names
 
-NAMELESS_TEXT, MARKED_TEXT = (Path(__file__).with_name(f"{kind}-text.txt") for kind in ("ordinary", "marked"))
+NAMELESS_TEXT, MARKED_TEXT, GENRES_TEXT = (
+    Path(__file__).with_name(f"{kind}-text.txt") for kind in ("ordinary", "marked", "genres")
+)
 _NOUN = re.compile(r"(?m)^([가-힣]{2,8})\tNN[GP]$")
 _READ = 2000  # of the user's sentences
 _ALIKE = 0.4  # the share at which a cluster or a label is taken to overlap with one of the user's
 _STRANGE, _STRANGE_A_PASS = 4000, 300  # sentences with rare words
+_GENRES_A_PASS = 400  # all of them on each pass would outweigh the user's sentences
 _SPLICED = 0.3  # the share of those words that are made up
-_POSITIVES, _INVENTED = 50, 0.7  # sentences a pass with a name, and the share of names that are made up
+_POSITIVES, _INVENTED = 120, 0.7  # sentences a pass with a name, and the share of names that are made up
 _ON_TOPIC = 3  # the least affinity of the word beside that name
 _CONTENT_TAGS = ("NNG", "NNP", "VV", "VA")
 
@@ -80,9 +83,10 @@ class OrdinaryText:
         return Topic.learned(keys, self._words.vectors[entries["vector"][firsts]], own, _units(self._texts))
 
     def negatives(self) -> Stream:
-        """The sentences as being outside the user's labels, and on each pass some with rare words in them.
+        """The sentences as being outside the user's labels, and on each pass some of two more kinds.
 
-        Without those, a new label takes every unknown word for its own.
+        Without rare words, a new label takes every unknown word for its own. Without news and reviews,
+        it takes titles and acronyms.
         """
         chance, nouns = random.Random(0), [noun for noun in self._nouns if len(noun) > 2]
 
@@ -95,7 +99,11 @@ class OrdinaryText:
             for record, slots in chance.choices(self._frames, k=_STRANGE)
         ]
         plain, strange = self._outside(self._texts), self._outside(self._guessed(texts))
-        return Stream(lambda: plain + chance.sample(strange, _STRANGE_A_PASS), len(plain) + _STRANGE_A_PASS)
+        genres = self._outside(read_records(GENRES_TEXT))
+        return Stream(
+            lambda: plain + chance.sample(strange, _STRANGE_A_PASS) + chance.sample(genres, _GENRES_A_PASS),
+            len(plain) + _STRANGE_A_PASS + _GENRES_A_PASS,
+        )
 
     def positives(self) -> Stream:
         """A few sentences with a name, or one like it, and a word of the `topic` in place of two nouns.

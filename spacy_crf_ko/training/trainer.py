@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -33,6 +34,7 @@ _LEAST_CHARACTERS, _ENOUGH_EPOCHS = 400_000, 10
 _LARGE_CORPUS, _EVIDENCE = 3_000_000, 2.0
 _THRESHOLD = 0.45  # of calibrated confidences: an entity that is less likely lowers F1
 _FEATURES = 500_000
+_LAST_EPOCHS, _REPLAYED = 3, 3000  # once held-out texts are learned too; the most other texts in each
 _RECALIBRATING = 200  # validation entities; fewer give worse confidences than a base already has
 # None of these reads a leaning, which was learned from KLUE's labels: the user's are their own.
 _TEMPLATES = """
@@ -69,6 +71,18 @@ def _keeping(records: Sequence[Record], labels: Sequence[str], rest_unknown: boo
     return marking_only(kept, labels) if rest_unknown else kept
 
 
+def _freeze(pipe: Any, labels: list[str]) -> None:
+    """Have training leave these labels' scores as they are, and with them those of "no entity"."""
+    pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if labels and (tag == "O" or tag[2:] in labels)]
+    for shim in feature_shims(pipe.model):
+        if shim.network:
+            shim.network.is_frozen = bool(labels)
+
+
+def _parts(records: Sequence[Record]) -> list[Record]:
+    return [part for record in records for part in cut_record(record)]
+
+
 def split_validation(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
     """(training, validation): a tenth of the texts with each kind of annotation, and none on both sides."""
     held_out = held_out_texts(_with_entities(records)) | held_out_texts(_with_morphemes(records))
@@ -89,6 +103,8 @@ class Trainer:
     say: Callable[[str], None] = lambda message: None
     track: Track = iter
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more names, by label
+    learns_dev: bool = False  # whether the validation texts' entities are learned too, once they are scored
+    _last_steps: list[Callable[[], None]] = field(default_factory=list)
 
     def train(self, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
         """Returns the scores on `dev`, and records them and the settings in the pipeline."""
@@ -103,6 +119,8 @@ class Trainer:
             scores |= self._train_entities(_with_entities(train), _with_entities(dev))
         if _with_morphemes(train):
             scores |= self._train_morphemes(_with_morphemes(train), _with_morphemes(dev))
+        while self._last_steps:
+            self._last_steps.pop(0)()
         self.nlp.meta["performance"] = scores
         return scores
 
@@ -144,10 +162,7 @@ class Trainer:
         own = [label for label in pipe.labels if self.complete or label in labels]
         if unmarked := [label for label in pipe.labels if label not in own]:
             self.say(f"The data never marks {', '.join(unmarked)}: these stay as they are.")
-            pipe.frozen_tags = [i for i, tag in enumerate(pipe.tags) if tag == "O" or tag[2:] in unmarked]
-        for shim in feature_shims(pipe.model):
-            if shim.network:
-                shim.network.is_frozen = bool(unmarked)
+        _freeze(pipe, unmarked)
         if own:
             train, dev = (_keeping(part, own, bool(unmarked)) for part in (train, dev))
             more = {"swapped": self._swapped(train, self._names(pipe, train, dev))}
@@ -157,7 +172,7 @@ class Trainer:
             is_few = sum(len(record.entities or ()) for record in held_out) < _RECALIBRATING
             self._finish(loop, train, [] if is_few and pipe.cfg.get("platt") else held_out, False)
             self._list_words(pipe, self.words)
-        pipe.frozen_tags = []
+        self._last_steps.append(partial(_freeze, pipe, []))
 
     def _add(self, labels: list[str], earlier: list[str], train: list[Record], dev: list[Record]) -> str:
         if all(record.complete_labels == () and not record.outside for record in train):
@@ -201,7 +216,7 @@ class Trainer:
         return names
 
     def _swapped(self, train: list[Record], names: Mapping[str, Sequence[str]]) -> Corpus:
-        return swapping_stream([part for record in train for part in cut_record(record)], names, self.seed)
+        return swapping_stream(_parts(train), names, self.seed)
 
     def _list_words(self, pipe: Any, words: Mapping[str, Sequence[str]]) -> None:
         groups = [words.get(label, ()) for label in pipe.labels]
@@ -241,7 +256,7 @@ class Trainer:
         """Train on the records and on `more` until the validation score stops rising."""
         is_ner = isinstance(pipe, CrfEntityRecognizer)
         config = Config().from_disk(CONFIGS / ("ner.cfg" if is_ner else "morph.cfg"), interpolate=False)
-        parts = [part for record in train for part in cut_record(record)]
+        parts = _parts(train)
         loop = Loop(self.nlp, pipe.name, {"train": parts, **more}, self.seed, self.track)
         stage = Stage(dict.fromkeys(loop.corpora, 1), self.max_epochs, dropout=config["training"]["dropout"])
         stage.fixed_transitions = fixed_transitions
@@ -262,4 +277,17 @@ class Trainer:
         self.nlp.config["training"].update(config["training"], max_epochs=epoch)
         sizes = {"texts": len(train), "validation": len(dev), "epochs": epoch}
         self.nlp.meta.setdefault("training", {})[pipe.name] = sizes
+        if is_ner and dev and self.learns_dev:
+            self._last_steps.append(partial(self._learn_held_out, loop, stage, train, dev))
         return loop
+
+    def _learn_held_out(self, loop: Loop, stage: Stage, train: list[Record], dev: list[Record]) -> None:
+        """Or else the model would miss names that the user marked. It keeps its calibration."""
+        self.say(f"{loop.pipe.name}: now learning the validation texts too; the scores are from before this")
+        records, passes = [*train, *dev], dict(stage.corpora)
+        passes |= {"train": min(_REPLAYED / len(loop.corpora["train"]), 1), "held out": 1}
+        loop.corpora = {**loop.corpora, "held out": _parts(dev)}
+        if "swapped" in passes:
+            loop.corpora["swapped"] = self._swapped(records, self._names(loop.pipe, records, []))
+        loop.run(replace(stage, corpora=passes, epochs=min(_LAST_EPOCHS, self.max_epochs), decay=True))
+        self._finish(loop, records, [], False)

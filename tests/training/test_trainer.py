@@ -65,14 +65,17 @@ def test_a_new_label_is_learned_as_from_nothing_and_leaves_the_rest_alone():
     assert evaluate(nlp, DEV)["entities"]["per_type"]["TI"]["f"] > 0.7
 
 
-def test_adapting_a_label_of_the_base_keeps_its_scores_for_the_others():
+@pytest.mark.parametrize("dev", [(), DEV])
+def test_adapting_a_label_of_the_base_keeps_its_scores_for_the_others(dev):
     nlp = trained(TRAIN[:40])
     ner = nlp.get_pipe("crf_ner")
     units = ner.units([nlp.make_doc(record.text) for record in DEV])
     before = ner.emit(units)
-    trained(keeping({"TI"}), nlp)
+    dev = [replace(r, entities=[e for e in r.entities if e.label == "TI"]) for r in dev]
+    trained(keeping({"TI"}), nlp, dev, learns_dev=True)
     changed = ~np.isclose(ner.emit(units), before, atol=1e-4).all(axis=0)
     assert nlp.pipe_names == ["crf_ner"]
+    assert not ner.frozen_tags
     assert {tag[2:] for tag in np.array(ner.tags)[changed]} == {"TI"}
 
 
@@ -97,6 +100,19 @@ def test_templates_and_a_list_teach_a_label_that_holds_up_on_other_text():
     assert nlp("창고에 로페라미드").ents[0].text == "로페라미드"  # which only the list has
     assert any("near copies" in line for line in said)
     assert any(re.match(r"Of [1-9]\d* validation entities that training never saw", line) for line in said)
+
+
+def test_held_out_names_are_learned_once_the_scores_and_calibration_are_settled():
+    names = ["쀍뺙", "쿫퉵", "즼흫"]
+    dev = DEV + [Record(f"{name} 때문에 늦었다.", [Entity(0, 2, "OG")]) for name in names] * 3
+    scored, last = (trained(TRAIN, dev=dev, learns_dev=learns) for learns in (False, True))
+    assert last.meta["performance"] == scored.meta["performance"]
+    assert last.get_pipe("crf_ner").cfg["platt"] == scored.get_pipe("crf_ner").cfg["platt"]
+    before, after = (
+        [[(e.text, e.label_) for e in nlp(f"{name} 때문에 늦었다.").ents] for name in names]
+        for nlp in (scored, last)
+    )
+    assert before != after == [[(name, "OG")] for name in names]
 
 
 def test_varied_text_is_not_called_near_copies():
