@@ -290,4 +290,4 @@ class Trainer:
         if "swapped" in passes:
             loop.corpora["swapped"] = self._swapped(records, self._names(loop.pipe, records, []))
         loop.run(replace(stage, corpora=passes, epochs=min(_LAST_EPOCHS, self.max_epochs), decay=True))
-        self._finish(loop, records, [], False)
+        self._finish(loop, records[-_REPLAYED:], [], False)
