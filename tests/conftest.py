@@ -1,4 +1,6 @@
+import os
 import random
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,6 +45,12 @@ AWKWARD = [
 def nlp():
     """The bundled pipeline. A test that changes it loads its own."""
     return spacy_crf_ko.load()
+
+
+@pytest.fixture(scope="session")
+def plain_python():
+    """A Python with none of the extras, where PLAIN_PYTHON names one. It also starts seconds sooner."""
+    return os.environ.get("PLAIN_PYTHON", sys.executable)
 
 
 @pytest.fixture(scope="session")

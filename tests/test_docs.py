@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import srsly
+from spacy.cli import app as spacy_app
 from typer.main import get_command
 
 from spacy_crf_ko.cli import app
@@ -25,10 +26,11 @@ def blocks(page):
 
 
 def run_shell(script, capsys):
-    """Our own commands run in this process, where they needn't import spaCy again."""
+    """Simple commands run in this process, where they needn't import spaCy again."""
     for line in script.replace("\\\n", " ").splitlines():
-        if line.startswith("spacy-crf-ko ") and not re.search(r"[|<>;$*]|&&", line):
-            assert not app(shlex.split(line, comments=True)[1:], standalone_mode=False), capsys.readouterr()
+        if simple := re.fullmatch(r"(spacy-crf-ko|python -m spacy) ([^|<>;$*&]+)", line):
+            run = app if simple[1] == "spacy-crf-ko" else spacy_app
+            assert not run(shlex.split(simple[2], comments=True), standalone_mode=False), capsys.readouterr()
         else:
             path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
             subprocess.run(

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 LOAD = "import spacy; doc = spacy.load('ko_crf')('수원에서 만났다.'); print(doc.ents[0].label_, doc[-1].tag_)"
 
 
-def test_the_sample_workflow_ends_in_a_wheel_that_loads(tmp_path):
+def test_the_sample_workflow_ends_in_a_wheel_that_loads(tmp_path, plain_python):
     for name in ("corpus", "scripts", "spacy_crf_ko/configs"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "project.yml", tmp_path)
@@ -22,7 +21,7 @@ def test_the_sample_workflow_ends_in_a_wheel_that_loads(tmp_path):
     def run(*arguments, **variables):
         environment = os.environ | {"PYTHONUTF8": "1"} | variables
         done = subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+            [plain_python, *arguments], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

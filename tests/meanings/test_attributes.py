@@ -1,7 +1,6 @@
 """`value`, `kind`, `name` and `crf_things` in the bundled pipeline."""
 
 import subprocess
-import sys
 from datetime import date, datetime
 
 import pytest
@@ -116,7 +115,7 @@ def test_every_label_and_kind_is_explained(everything):
     assert len(KINDS) == 150 and set(map(label_of, KINDS)) == set(LABELS)
 
 
-def test_nothing_is_loaded_until_it_is_read():
+def test_nothing_is_loaded_until_it_is_read(plain_python):
     program = """
 import sys, spacy_crf_ko
 nlp = spacy_crf_ko.load()
@@ -124,7 +123,7 @@ nlp("3월에 5명이 왔다.")
 assert nlp.get_pipe("crf_things")._unread
 assert not [name for name in sys.modules if name.endswith(("korean.values", "full_names", "pipeline.kinds"))]
 """
-    subprocess.run([sys.executable, "-c", program], check=True)
+    subprocess.run([plain_python, "-c", program], check=True)
 
 
 def test_a_kind_never_contradicts_the_value():
