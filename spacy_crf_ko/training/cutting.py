@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,10 @@ from ..formats import Record
 
 _LONG = 300  # characters
 _BREAK = re.compile(r"(?:[\n\r]|(?<=[가-힣][.?!])\s)\s*+(?=.)")  # no feature looks across one
+
+
+def cut_records(records: Iterable[Record]) -> Iterator[Record]:
+    return (part for record in records for part in cut_record(record))
 
 
 def cut_record(record: Record) -> Iterator[Record]:

@@ -20,7 +20,7 @@ from ..korean.analysis import FIRST, LAST, analyse_all
 from ..korean.hashing import hash_text
 from ..morphology.word_list import morpheme_key
 from ..pipeline.draft import Draft
-from .cutting import cut_record
+from .cutting import cut_records
 from .mixing import Stream
 from .swapping import invent_name, swap_names
 
@@ -64,7 +64,7 @@ class OrdinaryText:
 
     def __init__(self, records: Sequence[Record], names: Mapping[str, Sequence[str]]) -> None:
         self._names = names
-        self._own = list(islice((part for record in records for part in cut_record(record)), _READ))
+        self._own = list(islice(cut_records(records), _READ))
         self._alike_clusters = _alike_clusters(self._own)
         self._texts = read_records(NAMELESS_TEXT) + read_records(MARKED_TEXT)
         self._bundled: dict[str, Any] = dict(load().pipeline)

@@ -17,7 +17,7 @@ from ..formats.summary import text_key
 from ..pipeline.entity_scores import score_entities
 from ..pipeline.ner import CrfEntityRecognizer
 from ..registry import CONFIGS
-from .cutting import cut_record
+from .cutting import cut_records
 from .examples import marking_only, record_example
 from .finishing import finish_pipeline
 from .loop import Loop, Stage, Track
@@ -77,10 +77,6 @@ def _freeze(pipe: Any, labels: list[str]) -> None:
     for shim in feature_shims(pipe.model):
         if shim.network:
             shim.network.is_frozen = bool(labels)
-
-
-def _parts(records: Sequence[Record]) -> list[Record]:
-    return [part for record in records for part in cut_record(record)]
 
 
 def split_validation(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
@@ -216,7 +212,7 @@ class Trainer:
         return names
 
     def _swapped(self, train: list[Record], names: Mapping[str, Sequence[str]]) -> Corpus:
-        return swapping_stream(_parts(train), names, self.seed)
+        return swapping_stream(list(cut_records(train)), names, self.seed)
 
     def _list_words(self, pipe: Any, words: Mapping[str, Sequence[str]]) -> None:
         groups = [words.get(label, ()) for label in pipe.labels]
@@ -256,7 +252,7 @@ class Trainer:
         """Train on the records and on `more` until the validation score stops rising."""
         is_ner = isinstance(pipe, CrfEntityRecognizer)
         config = Config().from_disk(CONFIGS / ("ner.cfg" if is_ner else "morph.cfg"), interpolate=False)
-        parts = _parts(train)
+        parts = list(cut_records(train))
         loop = Loop(self.nlp, pipe.name, {"train": parts, **more}, self.seed, self.track)
         stage = Stage(dict.fromkeys(loop.corpora, 1), self.max_epochs, dropout=config["training"]["dropout"])
         stage.fixed_transitions = fixed_transitions
@@ -286,7 +282,7 @@ class Trainer:
         self.say(f"{loop.pipe.name}: now learning the validation texts too; the scores are from before this")
         records, passes = [*train, *dev], dict(stage.corpora)
         passes |= {"train": min(_REPLAYED / len(loop.corpora["train"]), 1), "held out": 1}
-        loop.corpora = {**loop.corpora, "held out": _parts(dev)}
+        loop.corpora = {**loop.corpora, "held out": list(cut_records(dev))}
         if "swapped" in passes:
             loop.corpora["swapped"] = self._swapped(records, self._names(loop.pipe, records, []))
         loop.run(replace(stage, corpora=passes, epochs=min(_LAST_EPOCHS, self.max_epochs), decay=True))
