@@ -7,6 +7,8 @@ import pytest
 
 import spacy_crf_ko
 
+os.environ.update(RAY_worker_niceness="0")  # or other tests starve Ray's workers
+
 ROOT = Path(__file__).parent.parent
 # Pieces that have each broken a Korean tokenizer.
 AWKWARD = [

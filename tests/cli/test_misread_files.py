@@ -9,7 +9,6 @@ import random
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -304,9 +303,9 @@ def test_a_result_that_cannot_be_put_in_place_is_kept(monkeypatch):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_standard_output_that_is_cp949_or_full_or_the_input():
+def test_standard_output_that_is_cp949_or_full_or_the_input(plain_python):
     def start(stdout, *arguments):
-        command = [sys.executable, "-m", "spacy_crf_ko", *arguments]
+        command = [plain_python, "-m", "spacy_crf_ko", *arguments]
         environment = os.environ | {"PYTHONIOENCODING": "cp949"}
         return subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, env=environment)
 

@@ -20,8 +20,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="signals and pipes ar
 FAULT = b"Left out: in.jsonl:41: not JSON"
 
 
-def start(*arguments, **options):
-    command = [sys.executable, "-m", "spacy_crf_ko", "analyze", "-f", "jsonl", "-q", *arguments]
+def start(*arguments, python=sys.executable, **options):
+    command = [python, "-m", "spacy_crf_ko", "analyze", "-f", "jsonl", "-q", *arguments]
     # A shell's background job ignores SIGINT, and so would its children.
     options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
@@ -58,15 +58,15 @@ def single(analyze, sentences):
     return analyze("-i", "in.jsonl", "-f", "jsonl", "-q", status=3)
 
 
-def test_two_processes_write_what_one_does(single):
-    job = start("-i", "in.jsonl", "--jobs", "2")
+def test_two_processes_write_what_one_does(single, plain_python):
+    job = start("-i", "in.jsonl", "--jobs", "2", python=plain_python)
     output, told = job.communicate()
     assert (output, job.returncode) == (single.stdout_bytes, 3)
     assert FAULT in told
 
 
-def test_a_closed_pipe_ends_quietly(single):
-    job = start("-i", "in.jsonl")
+def test_a_closed_pipe_ends_quietly(single, plain_python):
+    job = start("-i", "in.jsonl", python=plain_python)
     assert job.stdout.readline() == single.stdout_bytes.splitlines(keepends=True)[0]
     job.stdout.close()
     assert (job.stderr.read(), job.wait()) == (b"", 141)
@@ -100,7 +100,6 @@ def test_ray_survives_a_killed_worker_and_stays_on_this_machine(single, sentence
     for name in ("http_proxy", "https_proxy"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
-    monkeypatch.setenv("RAY_worker_niceness", "0")  # or other tests starve them
     with proxy, local_ray(num_cpus=1):
         import ray.data
 
